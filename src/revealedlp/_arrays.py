@@ -1,0 +1,161 @@
+"""Validation at the border: what users pass becomes a private, finite, read-only copy."""
+
+import math
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from revealedlp.errors import InputError, TooLargeError
+
+Vector: TypeAlias = NDArray[np.float64]
+Matrix: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+DenseOrSparse: TypeAlias = Any
+Seed: TypeAlias = int | np.integer[Any]
+
+DEFAULT_TOL = 1e-6  # twice the error of a number saved to six decimals
+MAX_ENTRIES = 25_000_000  # 200 MB of floats: room for a few working copies in 2 GB
+MAX_MAGNITUDE = 1e100  # squares and sums of anything smaller stay finite
+
+
+def as_floats(value: Any, name: str) -> NDArray[np.float64]:
+    """A float copy of any shape, which may hold NaN and infinities."""
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind not in "biufO":
+            raise TypeError(f"it holds {'text' if array.dtype.kind in 'SU' else array.dtype}")
+        return array.astype(np.float64, order="C")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be an array of real numbers: {error}") from None
+
+
+def _require_finite(array: NDArray[np.float64], name: str) -> None:
+    # One BLAS call clears nearly every input, since NaN fails any comparison.
+    if np.vdot(array, array) <= MAX_MAGNITUDE**2:
+        return
+    bad = np.argwhere(~(np.abs(array) <= MAX_MAGNITUDE))
+    if len(bad):
+        raise InputError(
+            f"{name} must be finite and at most {MAX_MAGNITUDE:g} in size, "
+            f"but entry {bad[0].tolist()} is {array[tuple(bad[0])]}"
+        )
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    """The same array, made read-only."""
+    array.setflags(write=False)
+    return array
+
+
+def as_vector(value: Any, name: str, size: int | None = None) -> Vector:
+    """A finite, read-only float vector: of the given size, or else of any size but 0."""
+    vector = as_floats(value, name)
+    if vector.ndim != 1 or (len(vector) == 0 if size is None else len(vector) != size):
+        wanted = "a non-empty vector" if size is None else f"a vector of length {size}"
+        raise InputError(f"{name} must be {wanted}, but has shape {vector.shape}")
+    _require_finite(vector, name)
+    return frozen(vector)
+
+
+def as_matrix(value: Any, name: str, columns: int | None = None) -> Matrix:
+    """A finite, read-only, dense float matrix. It may have no rows, but needs a column."""
+    if sparse.issparse(value):
+        require_room(math.prod(value.shape), f"a dense copy of {name}")
+        value = value.toarray()
+    matrix = as_floats(value, name)
+    _require_shape(matrix.shape, name, columns)
+    _require_finite(matrix, name)
+    return frozen(matrix)
+
+
+def as_dense_or_sparse(value: Any, name: str, columns: int | None = None) -> DenseOrSparse:
+    """Like :func:`as_matrix`, but sparse input stays sparse, as a canonical CSR array."""
+    if not sparse.issparse(value):
+        return as_matrix(value, name, columns)
+    _require_shape(value.shape, name, columns)
+    matrix = sparse.csr_array(value, copy=True)
+    matrix.data = as_floats(matrix.data, name)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    _require_finite(matrix.data, f"the stored entries of {name}")
+    frozen(matrix.data)
+    return matrix
+
+
+def _require_shape(shape: tuple[int, ...], name: str, columns: int | None) -> None:
+    if len(shape) != 2 or (shape[1] == 0 if columns is None else shape[1] != columns):
+        wanted = "at least one column" if columns is None else f"{columns} columns"
+        raise InputError(f"{name} must be a matrix with {wanted}, but has shape {shape}")
+
+
+def as_mask(value: Any, name: str, size: int | None = None) -> Mask:
+    """A read-only boolean vector, from booleans or from zeros and ones."""
+    flags = as_vector(value, name, size)
+    if ((flags != 0) & (flags != 1)).any():
+        raise InputError(f"{name} must hold only booleans, or only 0 and 1")
+    return frozen(flags == 1)
+
+
+def as_count(value: Any, name: str, minimum: int = 1) -> int:
+    """A whole number of at least ``minimum``. Seeds are counts with a minimum of 0."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        raise InputError(f"{name} must be a whole number of at least {minimum}, not {value!r}")
+    return int(value)
+
+
+def as_number(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:
+    """A finite float in the closed interval from ``low`` to ``high``."""
+    number: Any = value[()] if isinstance(value, np.ndarray) else value
+    is_real = isinstance(number, float | int | Real)
+    if not is_real or not max(low, -MAX_MAGNITUDE) <= _widen(number) <= min(high, MAX_MAGNITUDE):
+        limits = f" of at least {low:g}" if low > -math.inf else ""
+        limits += f"{' and' if limits else ' of'} at most {high:g}" if high < math.inf else ""
+        raise InputError(f"{name} must be a finite number{limits}, not {value!r}")
+    return float(number)
+
+
+def _widen(number: Any) -> Any:
+    """NumPy's narrow floats overflow when compared with a large Python float."""
+    return number.item() if isinstance(number, np.generic) else number
+
+
+def as_positive(value: Any, name: str) -> float:
+    """A finite float above zero."""
+    number = as_number(value, name)
+    if number <= 0:
+        raise InputError(f"{name} must be positive, not {value!r}")
+    return number
+
+
+def as_tolerance(value: Any) -> float:
+    """A relative tolerance, above round-off and well below 1."""
+    return DEFAULT_TOL if value is DEFAULT_TOL else as_number(value, "tol", 1e-14, 0.1)
+
+
+def as_list(value: Any, name: str) -> list[Any]:
+    """The items of any finite iterable."""
+    try:
+        items = iter(value)
+    except TypeError:
+        raise InputError(f"{name} must be a sequence, not {type(value).__name__}") from None
+    return list(items)
+
+
+def require_room(entries: int, what: str, limit: int = MAX_ENTRIES) -> None:
+    """Refuse an array of more than ``limit`` entries before it is allocated."""
+    if entries > limit:
+        message = f"{what} needs {entries:,} entries, and the limit is {limit:,}"
+        raise TooLargeError(message, entries, limit)
+
+
+def unit_rows(rows: Matrix) -> Matrix:
+    """The rows scaled to length 1, without the zero rows."""
+    largest = np.abs(rows).max(axis=1, initial=0.0)
+    # Dividing by the largest entry first keeps the squares of tiny rows from underflowing.
+    scaled = rows[largest > 0] / largest[largest > 0, None]
+    unit: Matrix = scaled / np.linalg.norm(scaled, axis=1, keepdims=True)
+    return unit

@@ -1,0 +1,1 @@
+"""The only code that touches highspy or ``nnls``, with their traps handled."""

@@ -1,0 +1,152 @@
+"""Convex cones: what is known about a direction."""
+
+import math
+from functools import cached_property
+from typing import Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from revealedlp._arrays import (
+    Matrix,
+    Vector,
+    as_count,
+    as_matrix,
+    as_number,
+    as_vector,
+    frozen,
+    require_room,
+    unit_rows,
+)
+from revealedlp._solvers.least_squares import least_norm, nonnegative_least_squares
+from revealedlp.errors import InputError
+
+
+class PolyhedralCone:
+    """The cone ``{w : rows @ w >= 0}``.
+
+    Parameters
+    ----------
+    rows
+        An ``(m, dim)`` matrix. Rows are stored at unit length, and zero rows are dropped.
+
+    Examples
+    --------
+    >>> PolyhedralCone.nonnegative(2).project([3, -1]).tolist()
+    [3.0, 0.0]
+    """
+
+    def __init__(self, rows: ArrayLike) -> None:
+        self.rows: Matrix = frozen(unit_rows(as_matrix(rows, "rows")))
+        self.dim: int = self.rows.shape[1]
+
+    @classmethod
+    def nonnegative(cls, dim: int) -> Self:
+        """The orthant ``w >= 0``."""
+        require_room(as_count(dim, "dim") ** 2, f"the orthant of dimension {dim}")
+        return cls(np.eye(dim))
+
+    def contains(self, point: ArrayLike, *, tol: float = 1e-9) -> bool:
+        """Whether no row is violated by more than ``tol`` times the point's length."""
+        vector = as_vector(point, "point", self.dim)
+        return bool((self.rows @ vector >= -tol * np.linalg.norm(vector)).all())
+
+    def separate(self, point: Vector) -> Matrix:
+        """The rows that the point violates."""
+        return self.rows[self.rows @ point < 0]
+
+    def project(self, point: ArrayLike, *, margin: float = 0.0) -> Vector:
+        """The nearest point of the cone: at least ``margin`` from each face, if there is room."""
+        vector = as_vector(point, "point", self.dim)
+        shortfalls = margin - self.rows @ vector
+        if (shortfalls <= 0).all():
+            return vector.copy()
+        if self._is_orthogonal_to_axes:
+            return vector + np.maximum(shortfalls, 0.0) @ self.rows
+        step = least_norm(self.rows, shortfalls) if margin > 0 else None
+        if step is None:
+            step = nonnegative_least_squares(self.rows.T, -vector) @ self.rows
+        return vector + step
+
+    @cached_property
+    def _is_orthogonal_to_axes(self) -> bool:
+        """Whether each row bounds the sign of its own coordinate, so that projecting clips."""
+        used = self.rows != 0
+        return bool(used.sum() == len(used) == used.any(axis=0).sum())
+
+    def __repr__(self) -> str:
+        return f"PolyhedralCone(dim={self.dim}, rows={len(self.rows)})"
+
+
+class RevolutionCone:
+    """The directions within ``angle`` of ``axis``.
+
+    Parameters
+    ----------
+    axis
+        A nonzero vector, stored at unit length.
+    angle
+        The half-angle in radians, at most pi/2: a wider cone is not convex.
+
+    Examples
+    --------
+    >>> RevolutionCone([1, 0], math.pi / 4).contains([2, 1])
+    True
+    """
+
+    def __init__(self, axis: ArrayLike, angle: float) -> None:
+        direction = unit_rows(as_vector(axis, "axis")[None])
+        if len(direction) == 0:
+            raise InputError("axis must not be zero")
+        self.axis: Vector = frozen(direction[0])
+        self.angle = as_number(
+            angle, "angle (in radians; beyond pi/2 is not convex)", 0, math.pi / 2
+        )
+        self.dim = len(self.axis)
+
+    def contains(self, point: ArrayLike, *, tol: float = 1e-9) -> bool:
+        """Whether the point is within ``angle + tol`` of the axis."""
+        vector = as_vector(point, "point", self.dim)
+        along = vector @ self.axis
+        return math.atan2(np.linalg.norm(vector - along * self.axis), along) <= self.angle + tol
+
+    def tangent(self, point: Vector) -> Vector:
+        """The unit row that supports the cone on the point's side of the axis."""
+        across = point - (point @ self.axis) * self.axis
+        length = np.linalg.norm(across)
+        if length <= 1e-14 * np.linalg.norm(point):
+            return self.axis
+        row: Vector = math.sin(self.angle) * self.axis - math.cos(self.angle) * across / length
+        return row
+
+    def separate(self, point: Vector) -> Matrix:
+        """The tangent row that the point violates, or no row if it is inside."""
+        rows = self.tangent(point)[None]
+        return rows[rows @ point < 0]
+
+    def project(self, point: ArrayLike, *, margin: float = 0.0) -> Vector:
+        """The nearest point of the cone: at least ``margin`` from its rim, if there is room."""
+        apex = self.axis * (margin / math.sin(self.angle) if self.angle else 0.0)
+        vector = as_vector(point, "point", self.dim) - apex
+        row = self.tangent(vector)
+        nearest = vector - min(float(row @ vector), 0.0) * row
+        beyond_apex = nearest @ self.axis < 0 and self.angle < math.pi / 2
+        return apex if beyond_apex else apex + nearest
+
+    def __repr__(self) -> str:
+        return f"RevolutionCone(dim={self.dim}, angle={self.angle:.4g})"
+
+
+Cone: TypeAlias = PolyhedralCone | RevolutionCone
+
+
+def as_cone(value: object, name: str, dim: int) -> Cone | None:
+    """The value itself, if it is None or a cone of the given dimension."""
+    if value is None:
+        return None
+    if not isinstance(value, Cone):
+        kind = type(value).__name__
+        raise InputError(f"{name} must be a PolyhedralCone or a RevolutionCone, not {kind}")
+    if value.dim != dim:
+        raise InputError(f"{name} has dimension {value.dim}, but dim is {dim}")
+    return value

@@ -1,0 +1,1 @@
+"""Learners of an unknown objective, from decisions over known action sets."""

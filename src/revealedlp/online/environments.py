@@ -1,0 +1,180 @@
+"""Environments that replay logged decisions or simulate an optimiser."""
+
+import copy
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from revealedlp._arrays import (
+    DEFAULT_TOL,
+    Seed,
+    as_count,
+    as_number,
+    as_tolerance,
+    as_vector,
+)
+from revealedlp.errors import InputError
+from revealedlp.online.guess import solve_guess
+from revealedlp.online.learner import paired
+from revealedlp.online.protocols import Outcome
+from revealedlp.problems.base import ActionSet, require_action_set
+from revealedlp.problems.menu import Menu
+
+Problem = TypeVar("Problem")
+Action = TypeVar("Action")
+
+_END: Any = object()
+
+
+class BaseEnvironment(ABC, Generic[Problem, Action]):
+    """Poses each of ``problems`` in turn, and the same one again until it has been revealed.
+
+    A subclass writes ``_outcome``. The problems are drawn one at a time, so they can be endless.
+
+    Attributes
+    ----------
+    rounds
+        The number of rounds revealed so far.
+    """
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        try:
+            self._problems = iter(problems)
+        except TypeError:
+            kind = type(problems).__name__
+            raise InputError(f"problems must be an iterable of problems, not {kind}") from None
+        self._posed: Problem | None = None
+        self.rounds = 0
+
+    def pose(self) -> Problem | None:
+        """The next problem, or None when there are no more rounds."""
+        if self._posed is None:
+            problem = self._next_problem()
+            if problem is None:
+                raise InputError(f"problem {self.rounds} is None")
+            self._posed = None if problem is _END else problem
+        return self._posed
+
+    def reveal(self, prediction: Action | None) -> Outcome[Action]:
+        """End the round: the agent's action, and how the prediction fared."""
+        if self._posed is None:
+            raise InputError("reveal needs an open round: call pose first")
+        outcome = self._outcome(self._posed, prediction)
+        self._posed = None
+        self.rounds += 1
+        return outcome
+
+    def _next_problem(self) -> Problem:
+        return next(self._problems, _END)
+
+    @abstractmethod
+    def _outcome(self, problem: Problem, prediction: Action | None) -> Outcome[Action]:
+        """The outcome of the open round."""
+
+    def __length_hint__(self) -> int:
+        return operator.length_hint(self._problems) + (self._posed is not None)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(rounds={self.rounds})"
+
+
+def same_point(a: ArrayLike, b: ArrayLike, tol: float) -> bool:
+    """Whether two points differ by at most ``tol`` times their largest coordinate, or times 1."""
+    second = as_vector(b, "action")
+    first = as_vector(a, "prediction", len(second))
+    return bool(np.abs(first - second).max() <= tol * max(1.0, np.abs(second).max()))
+
+
+class Replay(BaseEnvironment[Any, Any]):
+    """Logged decisions, in order. Their regret is unknown.
+
+    Parameters
+    ----------
+    problems, actions
+        What the agent faced, and what it did.
+    tol
+        Judges mistakes when the problems are half-spaces. An action set uses its own.
+    """
+
+    def __init__(
+        self, problems: Iterable[Any], actions: Iterable[Any], *, tol: float = DEFAULT_TOL
+    ) -> None:
+        log = paired(problems, actions)
+        super().__init__([problem for problem, _ in log])
+        self._actions = [copy.copy(action) for _, action in log]
+        self.tol = as_tolerance(tol)
+
+    def _outcome(self, problem: Any, prediction: Any) -> Outcome[Any]:
+        action = self._actions[self.rounds]
+        if prediction is None:
+            return Outcome(action, True)
+        if isinstance(problem, ActionSet):
+            return Outcome(action, not problem.same(prediction, action))
+        return Outcome(action, not same_point(prediction, action, self.tol))
+
+
+class Agent(BaseEnvironment[ActionSet[Any], Any]):
+    """Optimises hidden weights over each action set.
+
+    Regret is measured against the noiseless optimum, in the units of ``weights``.
+
+    Parameters
+    ----------
+    weights
+        The hidden objective.
+    problems
+        Action sets: a list, or a generator that may be endless.
+    noise
+        The standard deviation added to each row's value on a menu, and to each weight elsewhere.
+    slips
+        The share of rounds on which the agent ignores its objective. It then takes a uniformly
+        random row of a menu, and elsewhere optimises random weights.
+    seed
+        Seeds the noise and the slips.
+    """
+
+    def __init__(
+        self,
+        weights: ArrayLike,
+        problems: Iterable[ActionSet[Any]],
+        *,
+        noise: float = 0.0,
+        slips: float = 0.0,
+        seed: Seed = 0,
+    ) -> None:
+        super().__init__(problems)
+        self.weights = as_vector(weights, "weights")
+        self.noise = as_number(noise, "noise", 0.0)
+        self.slips = as_number(slips, "slips", 0.0, 1.0)
+        # A child of the seed: users often draw the problems from default_rng(seed) too.
+        self._rng = np.random.default_rng(as_count(seed, "seed", 0)).spawn(1)[0]
+
+    def _outcome(self, problem: ActionSet[Any], prediction: Any) -> Outcome[Any]:
+        require_action_set(problem, len(self.weights))
+        optimum = problem.solve(self.weights)
+        regret = None if prediction is None else self._regret(problem, optimum, prediction)
+        action = self._decide(problem, optimum)
+        mistake = prediction is None or not problem.same(prediction, action)
+        return Outcome(action, mistake, regret)
+
+    def _regret(self, problem: ActionSet[Any], optimum: Any, prediction: Any) -> float:
+        try:
+            predicted = problem.validate(prediction)
+        except InputError as error:
+            raise InputError(f"the prediction is not a feasible action: {error}") from None
+        if predicted is optimum:
+            return 0.0
+        return max(float(self.weights @ problem.cut(optimum, predicted)), 0.0)
+
+    def _decide(self, problem: ActionSet[Any], optimum: Any) -> Any:
+        slipped = self.slips > 0 and self._rng.random() < self.slips
+        if not slipped and self.noise == 0:
+            return optimum
+        weights, noise = (0 * self.weights, 1.0) if slipped else (self.weights, self.noise)
+        if isinstance(problem, Menu):
+            return int(self._rng.normal(problem.values(weights), noise).argmax())
+        return solve_guess(problem, self._rng.normal(weights, noise)).action

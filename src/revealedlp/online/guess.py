@@ -1,0 +1,70 @@
+"""Solve a forward problem under guessed weights, even weights that break it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from revealedlp._arrays import Vector, unit_rows
+from revealedlp.errors import UnboundedError
+from revealedlp.geometry.cones import PolyhedralCone
+from revealedlp.problems.base import ActionSet
+
+# Repaired weights stop this far inside, relative to their size. On the boundary a cycle costs
+# round-off either side of zero, and a logarithm has no optimum.
+_MARGIN = 1e-4
+_MAX_REPAIRS = 20
+
+
+class Guess(NamedTuple):
+    """A feasible action for guessed weights, and what was wrong with those weights."""
+
+    action: Any
+    repairs: tuple[Vector, ...] = ()
+    """Cuts that hold for any weights with an optimum: unbounded rays and faces of the domain."""
+
+
+def solve_guess(problem: ActionSet[Any], weights: Vector, scale: Vector | None = None) -> Guess:
+    """The optimum under the weights or, if they have none, under the nearest weights that do.
+
+    Distance is measured between ``weights * scale``. After 20 repairs, the result is the feasible
+    action that came with the last ray.
+    """
+    repairs: list[Vector] = []
+    trial = weights
+    if problem.domain is not None:
+        repairs.extend(problem.domain.separate(weights))
+        trial = _into_domain(problem, weights, scale)
+    for _ in range(_MAX_REPAIRS):
+        try:
+            return Guess(problem._solve(trial), tuple(repairs))
+        except UnboundedError as error:
+            feasible = error.action
+            if error.cut is None:
+                break
+            repairs.append(error.cut)
+        trial = _project(PolyhedralCone(repairs), weights, scale)
+        if problem.domain is not None:
+            trial = _into_domain(problem, trial, scale)
+    return Guess(feasible, tuple(repairs))
+
+
+def _into_domain(problem: ActionSet[Any], weights: Vector, scale: Vector | None) -> Vector:
+    domain = problem.domain
+    assert domain is not None
+    if not isinstance(domain, PolyhedralCone):
+        return domain.project(weights, margin=_margin(weights))
+    if (domain.rows @ weights > 0).all():
+        return weights
+    return _project(domain, weights, scale)
+
+
+def _project(cone: PolyhedralCone, weights: Vector, scale: Vector | None) -> Vector:
+    if scale is None:
+        return cone.project(weights, margin=_margin(weights))
+    scaled = weights * scale
+    rescaled = PolyhedralCone(unit_rows(cone.rows / scale))
+    return rescaled.project(scaled, margin=_margin(scaled)) / scale
+
+
+def _margin(weights: Vector) -> float:
+    return _MARGIN * float(np.abs(weights).max()) or 1.0

@@ -1,0 +1,1 @@
+"""Action sets: the forward problems that an agent solves."""
