@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,6 +40,14 @@ class Menu(ActionSet[int]):
         if len(self.rows) == 0:
             raise InputError("features has no rows: a menu needs at least one alternative")
         super().__init__(self.rows.shape[1], sense, tol)
+
+    @classmethod
+    def _trusted(cls, rows: Matrix) -> Self:
+        """A maximising menu over a finite, read-only matrix, with no check and no copy."""
+        menu = cls.__new__(cls)
+        menu.rows = rows
+        ActionSet.__init__(menu, rows.shape[1], "max")
+        return menu
 
     def __len__(self) -> int:
         return len(self.rows)

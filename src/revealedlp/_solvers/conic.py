@@ -1,0 +1,131 @@
+"""Compile a cvxpy feasible set once, then maximise any linear objective over it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from revealedlp._arrays import Vector
+from revealedlp._solvers.conic_scaling import rebalanced
+from revealedlp._solvers.highs import LinearModel
+from revealedlp.errors import InfeasibleError, InputError, SolverError, UnboundedError
+
+# Near a smooth optimum the point is only as good as the square root of the gap.
+_TIGHT = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-11}
+_CAUTIOUS = {**_TIGHT, "max_step_fraction": 0.8}
+_RUNAWAY = 1e7
+
+
+class CompiledSet:
+    """The values that a plain cvxpy vector variable can take under some constraints.
+
+    Linear models go to HiGHS, so that optima are vertices, and the others to Clarabel. The convex
+    quadratic ``penalties`` can be weighted and subtracted from the objective, which Clarabel solves
+    far more accurately than the same terms written as cones.
+    """
+
+    def __init__(
+        self, variable: Any, constraints: list[Any], penalties: Sequence[Any] = ()
+    ) -> None:
+        import cvxpy as cp
+
+        # Numbered costs show where each entry of the variable ends up in the solver's vector.
+        objective = np.arange(1, variable.size + 1) @ variable
+        self._penalty_weights = [cp.Parameter(term.size, nonneg=True) for term in penalties]
+        for weights, term in zip(self._penalty_weights, penalties, strict=True):
+            weights.value = np.zeros(term.size)
+            objective += weights @ term
+        self._problem = cp.Problem(cp.Minimize(objective), constraints)
+        solver = cp.HIGHS if self._problem.is_mixed_integer() else cp.CLARABEL
+        try:
+            self._data, self._chain, _ = self._problem.get_problem_data(solver)
+        except (cp.SolverError, ValueError) as error:
+            raise InputError(
+                "the model must have finite data, and be linear if it has integer variables; "
+                f"cvxpy says: {error}"
+            ) from None
+        if not (np.isfinite(self._data["A"].data).all() and (self._data["b"] > -np.inf).all()):
+            raise InputError("the model's constants must be finite")
+        self._positions = self._data["c"].argsort()[-variable.size :]
+        cones = self._data["dims"]
+        is_linear = not penalties and cones.zero + cones.nonneg == len(self._data["b"])
+        self._linear = self._as_linear_model() if is_linear else None
+
+    def _as_linear_model(self) -> LinearModel:
+        data, size = self._data, len(self._data["c"])
+        floors = np.where(np.arange(len(data["b"])) < data["dims"].zero, data["b"], -np.inf)
+        lower, upper = (
+            np.full(size, default) if data.get(key) is None else np.array(data[key])
+            for key, default in (("lower_bounds", -np.inf), ("upper_bounds", np.inf))
+        )
+        binary = np.isin(np.arange(size), data.get("bool_vars_idx", []))
+        lower[binary], upper[binary] = lower[binary].clip(min=0), upper[binary].clip(max=1)
+        integer = binary | np.isin(np.arange(size), data.get("int_vars_idx", []))
+        matrix = data["A"].tocsr()
+        return LinearModel(
+            matrix, floors, data["b"], lower, upper, integer if integer.any() else None
+        )
+
+    def maximize(self, objective: Vector, penalty_weights: Sequence[Vector] = ()) -> Vector:
+        """An optimal value of the variable. An ``UnboundedError`` has its ray, if there is one."""
+        gains = np.zeros(len(self._data["c"]))
+        gains[self._positions] = objective
+        try:
+            if self._linear is not None:
+                point = self._linear.maximize(gains)
+            else:
+                point = self._maximize_conic(self._with_costs(gains, penalty_weights))
+        except UnboundedError as error:
+            ray = None if error.ray is None else error.ray[self._positions]
+            raise UnboundedError(str(error), ray, None, error.action[self._positions]) from None
+        optimum: Vector = point[self._positions]
+        return optimum
+
+    def _with_costs(self, gains: Vector, penalty_weights: Sequence[Vector]) -> dict[str, Any]:
+        """The solver's data, with an objective whose largest weight is 1."""
+        size = max(np.abs(weights).max() for weights in (gains, *penalty_weights)) or 1.0
+        if not penalty_weights:
+            return {**self._data, "c": -gains / size}
+        for parameter, weights in zip(self._penalty_weights, penalty_weights, strict=True):
+            parameter.value = np.maximum(weights, 0.0) / size
+        data = self._problem.get_problem_data("CLARABEL")[0]
+        return {**data, "c": data["c"] - self._data["c"] - gains / size}
+
+    def _maximize_conic(self, data: dict[str, Any]) -> Vector:
+        status, point = self._clarabel(data)
+        if status == "Solved":
+            return point
+        feasibility, feasible = self._clarabel({**self._data, "c": np.zeros_like(point)})
+        if feasibility == "PrimalInfeasible":
+            raise InfeasibleError("the constraints are infeasible: no point satisfies them all")
+        if feasibility == "Solved" and status == "DualInfeasible":
+            ray = point / np.abs(point).max()
+            raise UnboundedError("the objective is unbounded", ray, None, feasible)
+        # A logarithm grows for ever, but too slowly for any ray to show it.
+        runaway = _RUNAWAY * max(1.0, np.abs(self._data["b"]).max(), np.abs(feasible).max())
+        if feasibility == "Solved" and np.abs(point).max() > runaway:
+            raise UnboundedError("the objective has no finite optimum", None, None, feasible)
+        message = f"Clarabel found no optimum (status {status}); try units that are nearer 1"
+        raise SolverError(message, status)
+
+    def _clarabel(self, data: dict[str, Any]) -> tuple[str, Vector]:
+        """A status that has been checked, and the solution, the ray or the last iterate."""
+        scaled, units = data, np.ones(len(data["c"]))
+        for options in (_TIGHT, _TIGHT, _TIGHT, _CAUTIOUS, _CAUTIOUS):
+            result = self._chain.solve_via_data(self._problem, scaled, solver_opts=dict(options))
+            status, point = str(result.status).removeprefix("Almost"), np.array(result.x)
+            if status.endswith("Infeasible") or not np.isfinite(point).all():
+                return status, point * units
+            if status == "Solved" and _is_accurate(scaled, point, np.array(result.z)):
+                return status, point * units
+            point *= units
+            scaled, units = rebalanced(data, point)
+        return "Inaccurate", point
+
+
+def _is_accurate(data: dict[str, Any], point: Vector, duals: Vector) -> bool:
+    """Whether the optimality conditions hold when each residual is weighed by its variable."""
+    slope = data["c"] + (data["P"] @ point if "P" in data else 0.0)
+    residual = np.abs(slope + duals @ data["A"]) @ np.abs(point)
+    gap = abs(duals @ (data["b"] - data["A"] @ point))
+    return bool(residual + gap <= 1e-8 * max(1.0, np.abs(slope) @ np.abs(point)))

@@ -1,0 +1,179 @@
+"""The benchmark streams: named, seeded and endless, so that a paper can cite them.
+
+Each function returns a new environment, and the same arguments always give the same one. Hidden
+weights have length 1, so regrets compare across streams.
+
+>>> import revealedlp as rl
+>>> from revealedlp.inverse_opt import BayesPoint
+>>> len(rl.run(BayesPoint(10), rl.streams.menus(10, seed=3), rounds=100))
+100
+"""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from revealedlp._arrays import Matrix, Seed, Vector, as_count, as_number, as_vector, require_room
+from revealedlp.errors import InfeasibleError, InputError
+from revealedlp.online.environments import Agent
+from revealedlp.online.protocols import Outcome
+from revealedlp.problems.base import ActionSet
+from revealedlp.problems.budget import Budget
+from revealedlp.problems.menu import Menu
+from revealedlp.problems.network import Network
+
+__all__ = [
+    "adaptive",
+    "budget",
+    "city",
+    "drifting",
+    "knapsack",
+    "menus",
+    "routes",
+    "segments",
+    "skewed",
+]
+
+
+def segments(dim: int, *, seed: Seed = 0) -> Agent:
+    """A choice between ``v`` and ``-v``, with ``v`` and the weights uniform on the sphere."""
+    rng, weights = _start(dim, seed)
+    return Agent(weights, _endless(lambda: _segment(_on_sphere(rng, 1, dim)[0])))
+
+
+def menus(
+    dim: int, *, alternatives: int = 10, noise: float = 0.0, slips: float = 0.0, seed: Seed = 0
+) -> Agent:
+    """Menus whose rows are uniform on the sphere. ``noise`` and ``slips`` are the agent's."""
+    rng, weights = _start(dim, seed)
+    problems = _random_menus(rng, alternatives, dim)
+    return Agent(weights, problems, noise=noise, slips=slips, seed=seed)
+
+
+def skewed(dim: int, *, alternatives: int = 10, seed: Seed = 0) -> Agent:
+    """Menus with each column scaled by ``10^U(-2, 0)``, and its weight divided by the same.
+
+    Rows and weights are then brought back to length 1.
+    """
+    rng, weights = _start(dim, seed)
+    units = 10 ** rng.uniform(-2, 0, dim)
+    problems = (Menu(_unit(menu.rows * units)) for menu in _random_menus(rng, alternatives, dim))
+    return Agent(_unit(weights / units), problems)
+
+
+def budget(dim: int, *, integer: bool = False, noise: float = 0.0, seed: Seed = 0) -> Agent:
+    """Positive utilities, prices U(0.1, 1), and U(0.2, 0.6) of their sum to spend."""
+    rng, weights = _start(dim, seed)
+
+    def draw() -> Budget:
+        prices = rng.uniform(0.1, 1, dim)
+        return Budget(prices, rng.uniform(0.2, 0.6) * prices.sum(), integer=integer)
+
+    return Agent(np.abs(weights), _endless(draw), noise=noise, seed=seed)
+
+
+def knapsack(dim: int, *, noise: float = 0.0, seed: Seed = 0) -> Agent:
+    """The :func:`budget` stream with goods that are bought whole."""
+    return budget(dim, integer=True, noise=noise, seed=seed)
+
+
+def routes(network: Network, weights: ArrayLike, *, noise: float = 0.0, seed: Seed = 0) -> Agent:
+    """Trips between uniformly drawn pairs of distinct, connected nodes."""
+    if not isinstance(network, Network) or all(tail == head for tail, head in network.links):
+        raise InputError(f"network must be a Network that joins some nodes, not {network!r}")
+    rng, _ = _start(1, seed)
+    costs = as_vector(weights, "weights", network.dim)
+    if not costs.any():
+        raise InputError("weights must not all be zero")
+
+    def draw() -> ActionSet[Any]:
+        while True:
+            origin, destination = rng.choice(len(network.nodes), 2, replace=False)
+            try:
+                return network.route(network.nodes[origin], network.nodes[destination])
+            except InfeasibleError:
+                continue
+
+    return Agent(_unit(costs), _endless(draw), noise=noise, seed=seed)
+
+
+def city(side: int, *, dim: int | None = None, seed: Seed = 0) -> Network:
+    """A square grid of two-way streets, for :func:`routes`. Nodes are ``(row, column)``.
+
+    With ``dim``, each link has that many features, drawn from U(0, 1). Without, it has a weight.
+    """
+    require_room(4 * as_count(side, "side", 2) ** 2 * as_count(dim or 1, "dim"), "this city")
+    blocks = [((i, j), (i, j + 1)) for i in range(side) for j in range(side - 1)]
+    streets = blocks + [(tail[::-1], head[::-1]) for tail, head in blocks]
+    tails, heads = zip(*streets, *[street[::-1] for street in streets], strict=True)
+    rng, _ = _start(1, seed)
+    return Network(tails, heads, None if dim is None else rng.random((len(tails), dim)))
+
+
+def drifting(dim: int, *, speed: float = 0.02, alternatives: int = 10, seed: Seed = 0) -> Agent:
+    """Menus, and weights that take a random step of length about ``speed`` after each round."""
+    rng, weights = _start(dim, seed)
+    agent = _DriftingAgent(weights, _random_menus(rng, alternatives, dim), seed=seed)
+    agent.speed = as_number(speed, "speed", 0.0)
+    return agent
+
+
+def adaptive(dim: int, learner: Any, *, seed: Seed = 0) -> Agent:
+    """An adversary who offers the segment along the part of the weights that the learner misses.
+
+    It reads ``learner.weights`` each round, and tilts the segment by 1e-9 so that the learner's
+    tie goes the wrong way. It is built for one learner, so it does not suit ``compare``.
+    """
+    rng, weights = _start(dim, seed)
+    as_vector(getattr(learner, "weights", None), "learner.weights", dim)
+
+    def draw() -> Menu:
+        guess = _unit(learner.weights) if learner.weights.any() else _on_sphere(rng, 1, dim)[0]
+        missed = weights - (weights @ guess) * guess
+        missed -= (missed @ guess) * guess  # again, for a guess that is very nearly right
+        if weights @ guess < 0 and np.linalg.norm(missed) < 1e-9:
+            return _segment(weights)
+        return _segment((_unit(missed) if missed.any() else missed) - 1e-9 * guess)
+
+    return Agent(weights, _endless(draw))
+
+
+class _DriftingAgent(Agent):
+    speed: float
+
+    def _outcome(self, problem: ActionSet[Any], prediction: Any) -> Outcome[Any]:
+        outcome = super()._outcome(problem, prediction)
+        step = self._rng.normal(0, self.speed / np.sqrt(problem.dim), problem.dim)
+        self.weights = _unit(self.weights + step)
+        return outcome
+
+
+def _start(dim: int, seed: Seed) -> tuple[np.random.Generator, Vector]:
+    require_room(as_count(dim, "dim"), "a vector of dim weights")
+    rng = np.random.default_rng(as_count(seed, "seed", 0))
+    return rng, _on_sphere(rng, 1, dim)[0]
+
+
+def _endless(draw: Callable[[], ActionSet[Any]]) -> Iterator[ActionSet[Any]]:
+    return (draw() for _ in itertools.count())
+
+
+def _random_menus(rng: np.random.Generator, alternatives: int, dim: int) -> Iterator[Menu]:
+    require_room(as_count(alternatives, "alternatives") * dim, "each menu")
+    return (Menu(_on_sphere(rng, alternatives, dim)) for _ in itertools.count())
+
+
+def _segment(end: Vector) -> Menu:
+    return Menu([-end, end])
+
+
+def _on_sphere(rng: np.random.Generator, count: int, dim: int) -> Matrix:
+    return _unit(rng.standard_normal((count, dim)))
+
+
+def _unit(vectors: Matrix) -> Matrix:
+    unit: Matrix = vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
+    return unit
