@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from revealedlp._arrays import Indices, Mask
-from revealedlp.data.choices import ChoiceData, Options, first_choices, positions
+from revealedlp.data.choices import ChoiceData, Options, first_choices
 from revealedlp.data.table import Table, as_names
 from revealedlp.errors import InputError
 
@@ -76,7 +76,6 @@ class _Long:
         situation, situations = table.labels(self.situation)
         available = self._available(table, situation)
         label, labels = table.labels(self.alternative, available)
-        label = np.append(positions(labels, labels), -1)[label]  # 1 and "1" are one alternative
         values = np.empty((len(self.features), len(table)))
         for row, name in zip(values, self.features, strict=True):
             row[:] = table.numbers(name, available)

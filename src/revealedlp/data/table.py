@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _FLAGS = dict.fromkeys(["1", "1.0", "true", "yes", "y"], 1) | dict.fromkeys(
     ["0", "0.0", "false", "no", "n"], 0
 )
+_READABLE = (str, float, Real, Decimal, np.bool_)
 _SHOWN_COLUMNS = 12
 
 
@@ -105,10 +106,13 @@ class Table:
         except TypeError as error:
             raise InputError(f"column {name!r} must hold single values: {error}") from None
         if distinct.dtype.kind == "O":  # text, categories or a mixture
-            tidy = [(x.strip() or None) if isinstance(x, str) else x for x in distinct.tolist()]
+            cells = distinct.tolist()
+            # pandas reads a long file in chunks, and can give 1 in one and "1" in the next.
+            known = {label_text(x): x for x in cells if not isinstance(x, str)} | {"": None}
+            tidy = [known.get(x.strip(), x.strip()) if isinstance(x, str) else x for x in cells]
             merged, distinct = pd.factorize(pd.Series(tidy, dtype=object))
             codes = np.append(merged, -1)[codes]
-        self.require((codes >= 0), needed, name, "has a missing value")
+        self.require(codes >= 0, needed, name, "has a missing value")
         return codes, plain_labels(distinct)
 
     def flags(self, name: Hashable, needed: Mask | None = None) -> Mask:
@@ -122,15 +126,11 @@ class Table:
 
     def numbers(self, name: Hashable, needed: Mask) -> Vector:
         """A column of numbers, finite in the needed rows and anything elsewhere."""
-        import pandas as pd
-
-        column = cells = self.column(name)
-        if column.dtype.kind not in "biuf":
-            # Dates, durations and complex numbers would convert too, to nothing meaningful.
-            readable = (str, float, Real, Decimal, np.bool_)
-            cells = pd.Series([x if isinstance(x, readable) else None for x in column.tolist()])
-            cells = pd.to_numeric(cells, errors="coerce")
-        values: Vector = cells.to_numpy(dtype=np.float64, na_value=np.nan)
+        column = self.column(name)
+        if column.dtype.kind in "biuf":
+            values: Vector = column.to_numpy(dtype=np.float64, na_value=np.nan)
+        else:
+            values = np.array([_number(cell) for cell in column.tolist()])
         finite = np.abs(values) <= MAX_MAGNITUDE
         if not (finite | ~needed).all():
             self.require(~_blank(column), needed, name, "has a missing value")
@@ -165,6 +165,14 @@ def plain_labels(labels: Any) -> "pd.Index":
     if index.dtype.kind == "f" and (np.abs(index) <= 2**53).all() and (index % 1 == 0).all():
         return index.astype(np.int64)
     return index
+
+
+def _number(cell: Any) -> float:
+    """The cell's value or NaN. Durations and complex numbers would convert, but to nonsense."""
+    try:
+        return float(cell) if isinstance(cell, _READABLE) else np.nan
+    except (TypeError, ValueError, OverflowError):
+        return np.nan
 
 
 def _blank(column: "pd.Series") -> Mask:
