@@ -1,0 +1,64 @@
+"""A small dense LP that is changed and solved again, each time from the basis before."""
+
+import threading
+
+import highspy
+import numpy as np
+
+from revealedlp._arrays import Matrix, Vector
+from revealedlp._solvers.highs import check, new_highs, run_highs
+
+_per_thread = threading.local()
+
+
+class WarmModel:
+    """Maximise ``costs @ x`` over ``rows @ x <= sides`` and ``|x| <= reach``.
+
+    The caller scales the model to entries near 1. It lives in a ``Highs`` object that the thread
+    reuses for every model of the same ``role``, so it is valid only until the next one is built.
+    Building one passes the whole model: no answer depends on an earlier model.
+    """
+
+    def __init__(self, role: str, costs: Vector, rows: Matrix, sides: Vector, reach: float) -> None:
+        if not hasattr(_per_thread, role):
+            setattr(_per_thread, role, new_highs())
+        self._highs = getattr(_per_thread, role)
+        n_rows, n_columns = rows.shape
+        self._columns = np.arange(n_columns, dtype=np.int32)
+        passed = self._highs.passModel(
+            n_columns,
+            n_rows,
+            rows.size,
+            int(highspy.MatrixFormat.kRowwise),
+            int(highspy.ObjSense.kMaximize),
+            0.0,
+            costs,
+            np.full(n_columns, -reach),
+            np.full(n_columns, reach),
+            np.full(n_rows, -np.inf),
+            sides,
+            np.arange(n_rows + 1, dtype=np.int32) * n_columns,
+            np.tile(self._columns, n_rows),
+            rows.ravel(),
+            np.zeros(n_columns, dtype=np.int32),
+        )
+        check(passed, "loading the model")
+
+    def add_row(self, row: Vector, side: float) -> None:
+        """Also require ``row @ x <= side``."""
+        check(self._highs.addRow(-np.inf, side, len(row), self._columns, row), "adding a row")
+
+    def solve(self) -> Vector | None:
+        """An optimal vertex, or None if HiGHS finds none."""
+        if run_highs(self._highs) != highspy.HighsModelStatus.kOptimal:
+            return None
+        return np.array(self._highs.getSolution().col_value)
+
+    def set_costs(self, costs: Vector) -> None:
+        """Replace the objective."""
+        check(self._highs.changeColsCost(len(costs), self._columns, costs), "changing the costs")
+
+    def set_row(self, index: int, row: Vector) -> None:
+        """Replace the coefficients of a row."""
+        for column, value in enumerate(row.tolist()):
+            check(self._highs.changeCoeff(index, column, value), "changing a row")

@@ -1,0 +1,59 @@
+"""Numbers that stay exact: arrays of ``Fraction`` go through the same code as arrays of floats."""
+
+from fractions import Fraction
+from numbers import Rational
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from revealedlp._arrays import as_matrix, as_vector, frozen
+
+Number: TypeAlias = Any  # a float or a Fraction
+Numbers: TypeAlias = NDArray[Any]  # all floats, or all Fractions in an object array
+
+
+def as_fraction(number: Number) -> Fraction:
+    """The exact value of a number, built from Python integers, which cannot overflow."""
+    if isinstance(number, Rational):
+        return Fraction(int(number.numerator), int(number.denominator))
+    return Fraction(float(number))
+
+
+def as_fractions(values: Any) -> Numbers:
+    """An object array of the exact values."""
+    return np.asarray(np.frompyfunc(as_fraction, 1, 1)(np.asarray(values, dtype=object)))
+
+
+def cast(values: Any, exact: bool) -> Numbers:
+    """A copy in fractions if ``exact``, and otherwise in floats."""
+    return as_fractions(values) if exact else np.array(values, dtype=float)
+
+
+def is_exact(values: Numbers) -> bool:
+    """Whether the array holds fractions."""
+    return bool(values.dtype == object)
+
+
+def is_rational(values: Numbers) -> bool:
+    """Whether the array holds fractions, or floats that are all whole and so were not rounded."""
+    return is_exact(values) or bool((values == np.rint(values)).all())
+
+
+def as_point(value: Any, name: str, size: int | None = None) -> Numbers:
+    """A finite, read-only vector: of fractions if it mixes them with whole numbers only."""
+    return _keep_fractions(value, as_vector(value, name, size))
+
+
+def as_points(value: Any, name: str, columns: int | None = None) -> Numbers:
+    """Like :func:`as_point`, for a matrix with one point in each row."""
+    return _keep_fractions(value, as_matrix(value, name, columns))
+
+
+def _keep_fractions(value: Any, floats: Numbers) -> Numbers:
+    given = np.asarray(value)
+    if not is_exact(given) or not any(isinstance(entry, Fraction) for entry in given.flat):
+        return floats
+    if all(isinstance(entry, Rational) or float(entry).is_integer() for entry in given.flat):
+        return frozen(as_fractions(given))
+    return floats

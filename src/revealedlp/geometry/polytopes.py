@@ -1,0 +1,180 @@
+"""Small polytopes in full: vertices, edges and facets."""
+
+import math
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import spatial
+
+from revealedlp._arrays import Indices, Mask, Matrix, as_matrix, as_vector, frozen, require_room
+from revealedlp.errors import InputError, SolverError
+from revealedlp.geometry.exact import Numbers, as_points, cast
+from revealedlp.geometry.hulls import AffineHull, ConvexHull
+from revealedlp.geometry.vertex_enumeration import enumerate_vertices
+
+MAX_POINTS = 2_000
+MAX_SIMPLICES = 2_000_000
+_TOUCHING = 1e-9  # in local coordinates, where the polytope fills a unit box
+
+
+class Polytope(ConvexHull):
+    """The convex hull of points, with its vertices, edges and facets listed.
+
+    It may be flat, degenerate, a segment or one point. Fractions are kept, and :meth:`maximize`
+    is then exact, but which points are vertices is decided in floats. Listing faces takes time
+    exponential in the dimension, so large inputs raise :class:`~revealedlp.TooLargeError`.
+
+    Parameters
+    ----------
+    points
+        An ``(n, dim)`` matrix with at least one row. Points that are no vertex are dropped.
+
+    Attributes
+    ----------
+    rank
+        The dimension of the polytope itself, at most ``dim``.
+
+    Examples
+    --------
+    >>> square = Polytope([[0, 0], [1, 0], [0.5, 0.5], [1, 1], [0, 1]])
+    >>> square
+    Polytope(dim=2, vertices=4, edges=4)
+    >>> square.edges.tolist()
+    [[0, 1], [0, 3], [1, 2], [2, 3]]
+    """
+
+    def __init__(self, points: ArrayLike) -> None:
+        super().__init__(points)
+        require_room(len(self.points), "listing the faces of a point set", MAX_POINTS)
+        floats = cast(self.points, exact=False)
+        self._flat = AffineHull(floats)
+        self.rank = self._flat.rank
+        self._planes, touching = _facets(self._flat.to_local(floats))
+        corners = _corners(touching)
+        self.points, self._touching = frozen(self.points[corners]), touching[:, corners]
+
+    @property
+    def vertices(self) -> Numbers:
+        """One vertex in each row."""
+        return self.points
+
+    @classmethod
+    def simplex(cls, vertices: ArrayLike) -> Self:
+        """The simplex with these vertices, which the caller knows to be affinely independent.
+
+        Its faces are known in advance, so it may be too thin for floats to tell them apart.
+        """
+        corners = as_points(vertices, "vertices")
+        if not 0 < len(corners) <= corners.shape[1] + 1:
+            raise InputError(f"vertices has shape {corners.shape}, which no simplex has")
+        simplex = cls(corners)
+        simplex.points, simplex.rank = corners, len(corners) - 1
+        simplex._touching = ~np.eye(len(corners), dtype=bool)
+        return simplex
+
+    @classmethod
+    def from_inequalities(
+        cls,
+        A_ub: ArrayLike,
+        b_ub: ArrayLike,
+        A_eq: ArrayLike | None = None,
+        b_eq: ArrayLike | None = None,
+    ) -> Self:
+        """The set ``A_ub @ x <= b_ub``, ``A_eq @ x == b_eq``, which must be bounded and not empty.
+
+        Examples
+        --------
+        >>> Polytope.from_inequalities([[-1, 0], [0, -1], [1, 1]], [0, 0, 1])
+        Polytope(dim=2, vertices=3, edges=3)
+        """
+        rows = as_matrix(A_ub, "A_ub")
+        dim = rows.shape[1]
+        equations = as_matrix(np.empty((0, dim)) if A_eq is None else A_eq, "A_eq", dim)
+        sides = as_vector(b_ub, "b_ub", len(rows))
+        levels = as_vector([] if b_eq is None else b_eq, "b_eq", len(equations))
+        return cls(enumerate_vertices(rows, sides, equations, levels))
+
+    @classmethod
+    def from_program(cls, program: Any) -> Self:
+        """The feasible set of a :class:`~revealedlp.LinearProgram`, ignoring integrality."""
+        if not hasattr(program, "A_ub"):
+            raise InputError(f"program must be a LinearProgram, not {type(program).__name__}")
+        dim = program.n_variables
+        require_room(2 * dim * dim, "the bounds of the program, as rows,")
+        sides = np.concatenate([program.b_ub, program.upper, -program.lower])
+        rows = np.vstack([as_matrix(program.A_ub, "A_ub"), np.eye(dim), -np.eye(dim)])
+        finite = np.isfinite(sides)
+        return cls.from_inequalities(rows[finite], sides[finite], program.A_eq, program.b_eq)
+
+    @cached_property
+    def edges(self) -> Indices:
+        """The edges, as sorted pairs of row numbers of ``vertices``."""
+        touching = self._touching.astype(np.float32)
+        candidates = np.argwhere(np.triu(touching.T @ touching >= self.rank - 1, 1))
+        # Two vertices span an edge if no third lies on all the facets that they share.
+        pairs = [
+            pair
+            for pair in candidates
+            if self._touching[self._touching[:, pair].all(axis=1)].all(axis=0).sum() == 2
+        ]
+        return frozen(np.array(pairs, dtype=np.intp).reshape(-1, 2))
+
+    @property
+    def facets(self) -> list[Indices]:
+        """The vertices of each facet. If ``rank`` is 3 they run round it, ready to draw."""
+        facets = [np.flatnonzero(row) for row in self._touching]
+        return [self._in_cycle(facet) for facet in facets] if self.rank == 3 else facets
+
+    @property
+    def outline(self) -> Indices:
+        """The vertices in order round a polytope of ``rank`` at most 2."""
+        if self.rank > 2:
+            raise InputError(f"only a polygon has an outline, but the rank is {self.rank}")
+        return self._in_cycle(np.arange(len(self.vertices)))
+
+    def contains(self, point: ArrayLike, *, tol: float = 1e-9) -> bool:
+        """Whether the point is inside, within ``tol`` times the size of the polytope."""
+        vector = as_vector(point, "point", self.dim)
+        local = self._flat.to_local(vector)
+        size = float(np.abs(self.vertices).max())
+        is_on_flat = np.abs(self._flat.to_global(local) - vector).max() <= tol * size
+        return bool(is_on_flat and (self._planes @ np.append(local, 1) <= tol).all())
+
+    def _in_cycle(self, polygon: Indices) -> Indices:
+        if len(polygon) <= 3:
+            return polygon
+        corners = cast(self.vertices[polygon], exact=False)
+        across, up = AffineHull(corners).to_local(corners).T[:2]
+        return polygon[np.argsort(np.arctan2(up, across))]
+
+    def __repr__(self) -> str:
+        return f"Polytope(dim={self.dim}, vertices={len(self.vertices)}, edges={len(self.edges)})"
+
+
+def _facets(local: Matrix) -> tuple[Matrix, Mask]:
+    """Rows ``(a, a0)`` with ``a @ w + a0 <= 0`` inside, and the points that each one touches."""
+    n_points, rank = local.shape
+    if rank <= 1:
+        ends = [[1, -local.max()], [-1, local.min()]] if rank else []
+        planes = np.array(ends, dtype=float).reshape(-1, rank + 1)
+    else:
+        # McMullen's upper bound on the number of facets, within a factor of two.
+        most = math.comb(n_points - (rank + 1) // 2, rank // 2)
+        require_room(most, f"the hull of {n_points} points in {rank} dimensions", MAX_SIMPLICES)
+        try:
+            planes = np.unique(spatial.ConvexHull(local).equations, axis=0)
+        except spatial.QhullError as error:
+            raise SolverError(f"Qhull found no hull: {str(error).splitlines()[0]}") from None
+    require_room(len(planes) * n_points, "matching the facets with their points")
+    touching = np.abs(planes[:, :-1] @ local.T + planes[:, -1:]) <= _TOUCHING
+    distinct = np.sort(np.unique(touching, axis=0, return_index=True)[1])
+    return planes[distinct], touching[distinct]
+
+
+def _corners(touching: Mask) -> Indices:
+    """The points whose facets are not all shared by another, with the first of any duplicates."""
+    counts = touching.T.astype(np.float32) @ touching.astype(np.float32)
+    covered = counts == counts.diagonal()[:, None]  # row i: the points on all of i's facets
+    return np.flatnonzero(~(covered & (~covered.T | np.tri(len(covered), k=-1, dtype=bool))).any(1))
