@@ -96,6 +96,8 @@ def test_one_alternative_written_as_number_and_as_text(long):
         (6, "took", None, "'took' has a missing value in situation 20"),
         (6, "mode", None, "'mode' has a missing value in situation 20"),
         (6, "mode", "bus", "'mode' repeats 'bus' in situation 20"),
+        (6, "mode", "Car", "'Car' and 'car' in column 'mode' look like two spellings"),
+        (6, "mode", "\uff43ar.", "two spellings"),
         (6, "mode", ["car"], "'mode' must hold single values"),
         (6, "trip", None, "'trip' has a missing value in the row with index 6"),
         (7, "open", 0, "'took' .*'open' marks as unavailable in situation 20"),

@@ -1,5 +1,6 @@
 """Choice situations as menus, and the way back from row numbers to the user's labels."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -156,7 +157,11 @@ def first_choices(
         raise InputError(f"constants must be True or False, not {constants!r}")
     if isinstance(options.chosen, InputError):
         raise options.chosen
-    return ChoiceData(options, read, features, sorted_alternatives(options) if constants else None)
+    if not constants:
+        return ChoiceData(options, read, features, None)
+    alternatives = sorted_alternatives(options)
+    _require_one_spelling(alternatives)
+    return ChoiceData(options, read, features, alternatives)
 
 
 def named_weights(learner: Any, names: Sequence[Any]) -> "pd.DataFrame":
@@ -196,6 +201,19 @@ def _ranks(options: Options, alternatives: "pd.Index") -> Indices:
             "was never available in the first table; with constants=False it needs none"
         )
     return ranks
+
+
+def _require_one_spelling(alternatives: "pd.Index") -> None:
+    """Otherwise "Bus" among "bus" would silently get a constant of its own."""
+    spellings: dict[str, Any] = {}
+    for label in alternatives:
+        plain = unicodedata.normalize("NFKC", label_text(label)).casefold().rstrip(".")
+        if (first := spellings.setdefault(plain, label)) != label:
+            column = "" if alternatives.name is None else f" in column {alternatives.name!r}"
+            raise InputError(
+                f"alternatives {first!a} and {label!a}{column} look like two spellings of one: "
+                "spell them alike, or rename one if they are different"
+            )
 
 
 def _require_distinct_features(names: list[Any]) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from revealedlp._arrays import Mask, Vector
+from revealedlp.online.display import html_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -88,3 +89,15 @@ class History:
     def __repr__(self) -> str:
         regret = "None" if self.regret is None else f"{self.regret:.4g}"
         return f"History(rounds={len(self)}, mistakes={self.mistakes}, regret={regret})"
+
+    def _repr_html_(self) -> str:
+        import pandas as pd
+
+        totals = {
+            "rounds": len(self),
+            "mistakes": self.mistakes,
+            "abstentions": self._abstentions.count(True),
+            "accuracy": self.accuracy,
+            "regret": "unknown" if self.regret is None else self.regret,
+        }
+        return html_table(pd.DataFrame([totals]), index=False)
