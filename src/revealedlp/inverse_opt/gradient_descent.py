@@ -32,7 +32,7 @@ class GradientDescent(MistakeDrivenLearner):
     Bärmann, Pokutta and Schneider (2017).
     """
 
-    def __init__(self, dim: int, *, step: float = 1.0) -> None:
+    def __init__(self, dim: int, *, step: float = 0.5) -> None:
         self.step = as_step(step)
         super().__init__(dim)
 

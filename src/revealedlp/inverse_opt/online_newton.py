@@ -15,20 +15,19 @@ _GAMMA = 1 / (1 + 4 * _ETA) ** 2
 class OnlineNewton(MistakeDrivenLearner):
     r"""Take a Newton step on each mistake, and project on the unit ball in the matrix's norm.
 
-    With :math:`\eta = \text{step} / (10 K)`, a cut :math:`g` gives :math:`A \mathrel{+}= \eta^2 gg'`
-    and :math:`w \mathrel{+}= A^{-1} \eta g / \gamma`, where :math:`\gamma = 1/1.96` and :math:`A`
-    starts at :math:`d / (4 \gamma^2) I`. The diameter :math:`K` is taken to be the longest cut so
-    far. Regret is :math:`O(K d \ln T)`. A mistake costs ``O(dim**2)``, or ``O(dim**3)`` if the step
-    leaves the ball.
+    With :math:`\eta = \text{step} / (10 K)`, a cut :math:`g` adds :math:`\eta^2 gg'` to :math:`A`
+    and then :math:`A^{-1} \eta g / \gamma` to the weights. Here :math:`\gamma = 1/1.96`, and
+    :math:`A` starts at :math:`d / (4 \gamma^2) I`. The diameter :math:`K` is taken to be the
+    longest cut so far. Regret is :math:`O(K d \ln T)`. A mistake costs ``O(dim**2)``, or
+    ``O(dim**3)`` if the step leaves the ball.
 
     Parameters
     ----------
     dim
         The number of features.
     step
-        Multiplies the published rate. Larger steps trust the curvature sooner, and usually lose
-        less. Past 9.8 the move is scaled by ``step / 5`` in place of :math:`1/\gamma`, which keeps
-        the guarantee.
+        Multiplies the published rate. Larger steps trust the curvature sooner, and up to about
+        100 they usually lose less. The guarantee needs a step below 19.6.
 
     Examples
     --------
@@ -44,7 +43,6 @@ class OnlineNewton(MistakeDrivenLearner):
     def __init__(self, dim: int, *, step: float = 1.0) -> None:
         self.step = as_step(step)
         self._rate = _ETA * self.step
-        self._gain = max(1 / _GAMMA, 2 * self._rate)
         super().__init__(dim)
 
     def reset(self) -> None:
@@ -61,12 +59,14 @@ class OnlineNewton(MistakeDrivenLearner):
         growth = 1 + whitened @ whitened
         move = self._root @ whitened
         self._root = self._root - np.outer(move, whitened / (growth + math.sqrt(growth)))
-        self.weights = _project_on_ball(self.weights + self._gain / growth * move, self._root)
+        self.weights = _project_on_ball(self.weights + move / (_GAMMA * growth), self._root)
 
     def _bound(self, rounds: int, diameter: float) -> float:
+        if self._rate * _GAMMA >= 1:
+            return math.inf
         log_det = self.dim * math.log1p(rounds * self._rate**2 / (self.dim * self._ridge))
-        total = self._ridge + self._gain**2 * log_det
-        return diameter * total / (2 * self._rate * (self._gain - self._rate))
+        total = self._ridge + log_det / _GAMMA**2
+        return diameter * total / (2 * self._rate * (1 / _GAMMA - self._rate))
 
 
 def _project_on_ball(point: Vector, root: Matrix) -> Vector:

@@ -1,0 +1,103 @@
+"""What EllipsoidalCones and ProjectedCones share: the start, the kinds of round, the bound."""
+
+import math
+from abc import abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from revealedlp._arrays import MAX_ENTRIES, Vector, as_count, as_number, require_room
+from revealedlp.geometry.circumcenters import circumcenter
+from revealedlp.geometry.cones import Cone, RevolutionCone
+from revealedlp.geometry.ellipsoidal_cones import EllipsoidalCone
+from revealedlp.geometry.ellipsoids import Ellipsoid
+from revealedlp.online.cutting import CuttingLearner, RoundKind
+from revealedlp.online.objective import Observation
+from revealedlp.online.regions import BallRegion, Cut, Region
+
+DEFAULT_EPSILON = 1e-6
+CENTRAL_DROP, SHALLOW_DROP = 0.8, 0.18  # n times the least fall of the potential in one cut
+_WIDEST_START = math.atan(1e5)  # a wider prior counts as not pointed
+
+
+class ConeLearner(CuttingLearner):
+    """The base of the two learners of Besbes, Fonseca and Lobel.
+
+    Attributes
+    ----------
+    last_kind
+        The :class:`RoundKind` of the latest round, or None before the first.
+    """
+
+    _idle_cost = 1.0  # the most regret in a round without an update, in epsilons
+
+    def __init__(self, dim: int, *, prior: Cone | None, replay: bool, epsilon: float) -> None:
+        self.epsilon = as_number(epsilon, "epsilon", 1e-9, 0.5)
+        require_room(
+            as_count(dim, "dim") ** 2,
+            f"the {dim} x {dim} matrix of {type(self).__name__}",
+            MAX_ENTRIES // 4,  # a singular value decomposition takes many copies
+        )
+        super().__init__(dim, prior=prior, replay=replay)
+
+    def reset(self) -> None:
+        super().reset()
+        self.last_kind: RoundKind | None = None
+
+    def learn(self, observation: Observation) -> None:
+        before = self._region
+        super().learn(observation)
+        self.last_kind = RoundKind.NO_UPDATE if self._region is before else self._kind(before)
+
+    def regret_bound(self, rounds: int, *, diameter: float = 1.0) -> float:
+        """The most regret in ``rounds`` rounds against an exact agent with weights of length 1.
+
+        It assumes that every guess has an optimum, as on any bounded set with no ``domain``.
+
+        Parameters
+        ----------
+        rounds
+            The number of rounds, counted from the start.
+        diameter
+            The greatest distance between the features of two actions of one problem.
+        """
+        rounds, diameter = as_count(rounds, "rounds", 0), as_number(diameter, "diameter", 0.0)
+        return diameter * min(rounds, self.update_bound() + self._idle_cost * self.epsilon * rounds)
+
+    @abstractmethod
+    def update_bound(self) -> float:
+        """The most ``updates`` that an exact agent can ever cause."""
+
+    def _cuts_to_close(self, n_axes: int, radius: float, drop: float) -> float:
+        """The most cuts that a ball can take, if each lowers its potential by ``drop / n_axes``."""
+        return n_axes**2 / drop * math.log1p((4 * radius / self.epsilon) ** 2)
+
+    def _kind(self, before: Region) -> RoundKind:
+        return RoundKind.CONE_UPDATE
+
+    def _ball(self) -> BallRegion:
+        return BallRegion(Ellipsoid.ball(self.dim), 1.0, self.epsilon)
+
+    def _adopt(self, region: Region) -> None:
+        super()._adopt(region)
+        if not self.weights.any():
+            self.weights = self._opening[0].copy()
+
+    @cached_property
+    def _opening(self) -> tuple[Vector, EllipsoidalCone | None]:
+        """The first guess, and a circular cone around the prior if that is pointed."""
+        if self.prior is None:
+            return np.eye(1, self.dim)[0], None
+        if isinstance(self.prior, RevolutionCone):
+            axis, angle = self.prior.axis, self.prior.angle
+        else:
+            enclosing = circumcenter(self.prior)
+            axis, angle = enclosing.center, enclosing.angle
+        return axis, EllipsoidalCone.around(axis, angle) if angle <= _WIDEST_START else None
+
+    def _rules_out_prior(self, cuts: tuple[Cut, ...]) -> bool:
+        start = self._opening[1]
+        if start is None:
+            return False
+        reach = start.section.reach
+        return any(sum(start.section.extent(cut.row)) < -cut.slack * reach for cut in cuts)
