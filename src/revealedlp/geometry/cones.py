@@ -6,6 +6,7 @@ from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import null_space
 
 from revealedlp._arrays import (
     Matrix,
@@ -20,6 +21,13 @@ from revealedlp._arrays import (
 )
 from revealedlp._solvers.least_squares import least_norm, nonnegative_least_squares
 from revealedlp.errors import InputError
+
+
+def angles_from(center: Vector, directions: Matrix) -> Vector:
+    """The angle from a unit vector to each unit row. Unlike ``arccos``, it is accurate near 0."""
+    apart = np.linalg.norm(directions - center, axis=1)
+    angles: Vector = 2 * np.arctan2(apart, np.linalg.norm(directions + center, axis=1))
+    return angles
 
 
 class PolyhedralCone:
@@ -61,7 +69,7 @@ class PolyhedralCone:
         shortfalls = margin - self.rows @ vector
         if (shortfalls <= 0).all():
             return vector.copy()
-        if self._is_orthogonal_to_axes:
+        if self.bounds_signs_only:
             return vector + np.maximum(shortfalls, 0.0) @ self.rows
         step = least_norm(self.rows, shortfalls) if margin > 0 else None
         if step is None:
@@ -69,7 +77,7 @@ class PolyhedralCone:
         return vector + step
 
     @cached_property
-    def _is_orthogonal_to_axes(self) -> bool:
+    def bounds_signs_only(self) -> bool:
         """Whether each row bounds the sign of its own coordinate, so that projecting clips."""
         used = self.rows != 0
         return bool(used.sum() == len(used) == used.any(axis=0).sum())
@@ -107,12 +115,12 @@ class RevolutionCone:
     def contains(self, point: ArrayLike, *, tol: float = 1e-9) -> bool:
         """Whether the point is within ``angle + tol`` of the axis."""
         vector = as_vector(point, "point", self.dim)
-        along = vector @ self.axis
-        return math.atan2(np.linalg.norm(vector - along * self.axis), along) <= self.angle + tol
+        return bool((angles_from(self.axis, unit_rows(vector[None])) <= self.angle + tol).all())
 
     def tangent(self, point: Vector) -> Vector:
         """The unit row that supports the cone on the point's side of the axis."""
         across = point - (point @ self.axis) * self.axis
+        across -= (across @ self.axis) * self.axis  # again, for a point very near the axis
         length = np.linalg.norm(across)
         if length <= 1e-14 * np.linalg.norm(point):
             return self.axis
@@ -133,6 +141,15 @@ class RevolutionCone:
         beyond_apex = nearest @ self.axis < 0 and self.angle < math.pi / 2
         return apex if beyond_apex else apex + nearest
 
+    def outer_rows(self) -> Matrix:
+        """The axis and ``2 (dim - 1)`` tangent rows: a pyramid that holds the cone."""
+        if self.angle == math.pi / 2:
+            return self.axis[None]
+        require_room(2 * self.dim**2, f"the tangent rows of a cone of dimension {self.dim}")
+        across = math.cos(self.angle) * null_space(self.axis[None]).T
+        along = math.sin(self.angle) * self.axis
+        return np.vstack([self.axis, along - across, along + across])
+
     def __repr__(self) -> str:
         return f"RevolutionCone(dim={self.dim}, angle={self.angle:.4g})"
 
@@ -140,13 +157,16 @@ class RevolutionCone:
 Cone: TypeAlias = PolyhedralCone | RevolutionCone
 
 
-def as_cone(value: object, name: str, dim: int) -> Cone | None:
-    """The value itself, if it is None or a cone of the given dimension."""
-    if value is None:
-        return None
+def require_cone(value: object, name: str, dim: int | None = None) -> Cone:
+    """The value itself, if it is a cone, and of the dimension where one is given."""
     if not isinstance(value, Cone):
         kind = type(value).__name__
         raise InputError(f"{name} must be a PolyhedralCone or a RevolutionCone, not {kind}")
-    if value.dim != dim:
+    if dim is not None and value.dim != dim:
         raise InputError(f"{name} has dimension {value.dim}, but dim is {dim}")
     return value
+
+
+def as_cone(value: object, name: str, dim: int) -> Cone | None:
+    """Like :func:`require_cone`, for a cone that may be left out."""
+    return None if value is None else require_cone(value, name, dim)

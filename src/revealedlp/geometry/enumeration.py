@@ -133,7 +133,7 @@ def _crossing_edges(tight: Mask, above: Mask, below: Mask, dim: int) -> tuple[In
 
 def _edges_by_hashing(tight: Mask, above: Mask, below: Mask, dim: int) -> Indices:
     """Among rays on just ``dim - 1`` rows, neighbours are those that agree on all rows but one."""
-    codes = np.random.default_rng(0).bit_generator.random_raw(tight.shape[1])
+    codes = np.random.default_rng(0).integers(2**64, size=tight.shape[1], dtype=np.uint64)
 
     def keys(chosen: Mask) -> Indices:
         own = np.broadcast_to(codes, (chosen.sum(), len(codes)))[tight[chosen]].reshape(-1, dim - 1)

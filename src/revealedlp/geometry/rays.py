@@ -100,7 +100,7 @@ def rays_of(cone: SolidCone, limit: int = MAX_RAYS) -> Matrix:
     limit = min(limit, MAX_ENTRIES // dim)
     if len(cone.rows) == rank:
         _require_few(rank, limit)
-        return _tidy(np.linalg.solve(cone.rows.T, cone.basis), cone.units)
+        return _tidy(np.asarray(np.linalg.solve(cone.rows.T, cone.basis), float), cone.units)
     # With the slacks of `rank` independent rows as coordinates, the cone lies in the orthant.
     order = qr(cone.rows.T, mode="r", pivoting=True, check_finite=False)[1]
     corner = cone.rows[order[:rank]]
@@ -141,6 +141,11 @@ def hull_weights(points: Matrix) -> Vector:
     return convex
 
 
+def equidistant(rows: Matrix) -> Vector:
+    """The shortest vector whose product with every row is 1."""
+    return np.asarray(np.linalg.lstsq(rows, np.ones(len(rows)))[0], float)
+
+
 def _require_few(count: int, limit: int) -> None:
     if count > limit:
         shown = min(count, 10**18)
@@ -170,10 +175,9 @@ def _without_equalities(rows: Matrix, equalities: Mask) -> tuple[Matrix, Vector,
             if len(rows) == 0:
                 break
         if len(rows) == len(span):
-            return unit_rows(rows), np.linalg.lstsq(rows, np.ones(len(rows)))[0], span
+            return unit_rows(rows), equidistant(rows), span
         weights = hull_weights(rows)
-        support = rows[weights > 0]
-        inside = np.linalg.lstsq(support, np.ones(len(support)))[0]
+        inside = equidistant(rows[weights > 0])
         if (rows @ inside).min() > _FLAT_TOL * np.linalg.norm(inside):
             return unit_rows(rows), inside, span
         # Rows with a positive combination that vanishes are all zero on the cone.
