@@ -233,7 +233,7 @@ def _default_environment(learner: Any, dim: int | None) -> tuple[Any, str]:
         size, rng = len(learner.objective), np.random.default_rng(0)
         box = LinearProgram(sense="max", bounds=[(-1, 1)] * size)
         normals = (rng.standard_normal(size) for _ in itertools.count())
-        half_spaces = (HalfSpace(normal, normal @ rng.uniform(-1, 1, size)) for normal in normals)
+        half_spaces = (HalfSpace(a, float(a @ rng.uniform(-1, 1, size))) for a in normals)
         environment: Any = ConstrainedAgent(learner.objective, box, half_spaces)
         return environment, "It was shown half-spaces across a unit box: pass another environment?"
     dim = (

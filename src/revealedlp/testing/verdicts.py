@@ -71,7 +71,7 @@ def snapshot(value: Any, depth: int = _DEPTH) -> Any:
         return [value.features(action).tolist() for action in some_actions(value)]
     if hasattr(value, "__array__"):
         return np.asarray(value).tolist()
-    if type(value).__eq__ is not object.__eq__:
+    if type(value).__eq__ is not vars(object)["__eq__"]:
         return copy.deepcopy(value)
     public = {k: v for k, v in getattr(value, "__dict__", {}).items() if not k.startswith("_")}
     return [type(value).__name__, snapshot(public, depth - 1)]
