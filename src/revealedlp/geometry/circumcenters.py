@@ -144,7 +144,7 @@ def _enclose_within(
     if solid.is_origin:  # the rows touch the prior only within round-off
         return Cap(anchor[0], 0.0, 0.0, anchor), anchor
     outer, rays = _enclose_polyhedral(solid, max_rays, strict)
-    # The cone lies beyond the plane that separates it from the axis, and so within that plane's cap.
+    # The cone lies beyond the plane that separates it from the axis, which cuts off a smaller cap.
     offset = min(float(angles_from(rim.axis, anchor)[0]), rim.angle)
     chord = math.sqrt(math.sin(rim.angle - offset) * math.sin(rim.angle + offset))
     center, upper = anchor[0], math.atan2(chord, math.cos(rim.angle))

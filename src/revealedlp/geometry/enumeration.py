@@ -136,7 +136,7 @@ def _edges_by_hashing(tight: Mask, above: Mask, below: Mask, dim: int) -> Indice
     codes = np.random.default_rng(0).integers(2**64, size=tight.shape[1], dtype=np.uint64)
 
     def keys(chosen: Mask) -> Indices:
-        own = np.broadcast_to(codes, (chosen.sum(), len(codes)))[tight[chosen]].reshape(-1, dim - 1)
+        own = np.broadcast_to(codes, tight.shape)[tight & chosen[:, None]].reshape(-1, dim - 1)
         all_but_one: Indices = np.subtract(own.sum(axis=1, keepdims=True), own, out=own).ravel()
         return all_but_one
 
