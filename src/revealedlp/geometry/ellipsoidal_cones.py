@@ -81,12 +81,12 @@ def _centered(section: Ellipsoid) -> Ellipsoid:
     center, factor = section.center, section.factor
     frame, semi_axes, _ = np.linalg.svd(factor)
     squares, coordinates = np.append(semi_axes**2, 0.0), center @ frame
-    if abs(coordinates[-1]) <= max(1e-15 * np.linalg.norm(center), 1e-100):
+    eigenvalue = (coordinates**2 - squares).max()  # a lower bound, from which Newton's method rises
+    if eigenvalue <= max(1e-30 * (center @ center), 1e-200):
         raise InputError("the plane of section must miss the origin")
 
     # The axis is the top eigenvector of center center' - factor factor'. An eigensolver would lose
     # the short axes, so find its eigenvalue by Newton's method on the secular equation.
-    eigenvalue = coordinates[-1] ** 2
     for _ in range(100):
         terms = coordinates**2 / (eigenvalue + squares)
         total = terms.sum()

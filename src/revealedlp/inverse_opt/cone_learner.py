@@ -8,7 +8,7 @@ import numpy as np
 
 from revealedlp._arrays import MAX_ENTRIES, Vector, as_count, as_number, require_room
 from revealedlp.geometry.circumcenters import circumcenter
-from revealedlp.geometry.cones import Cone, RevolutionCone
+from revealedlp.geometry.cones import Cone
 from revealedlp.geometry.ellipsoidal_cones import EllipsoidalCone
 from revealedlp.geometry.ellipsoids import Ellipsoid
 from revealedlp.online.cutting import CuttingLearner, RoundKind
@@ -88,11 +88,8 @@ class ConeLearner(CuttingLearner):
         """The first guess, and a circular cone around the prior if that is pointed."""
         if self.prior is None:
             return np.eye(1, self.dim)[0], None
-        if isinstance(self.prior, RevolutionCone):
-            axis, angle = self.prior.axis, self.prior.angle
-        else:
-            enclosing = circumcenter(self.prior)
-            axis, angle = enclosing.center, enclosing.angle
+        enclosing = circumcenter(self.prior)
+        axis, angle = enclosing.center, enclosing.angle
         return axis, EllipsoidalCone.around(axis, angle) if angle <= _WIDEST_START else None
 
     def _rules_out_prior(self, cuts: tuple[Cut, ...]) -> bool:

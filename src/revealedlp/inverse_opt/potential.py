@@ -73,7 +73,8 @@ class Potential:
     def after(self, cut: ArrayLike) -> Self:
         """The potential with one more cut, in ``O(dim**2)``."""
         row = as_floats(cut, "cut")
-        if row.shape != (self.dim,) or not np.isfinite(row).all():
+        # A cut is a difference of features, so it can pass the limit on a single number.
+        if row.shape != (self.dim,) or not np.abs(row).max() <= 1e40 * MAX_MAGNITUDE:
             raise InputError(f"cut must be a finite vector of length {self.dim}, not {cut!r}")
         length = float(norm(row, check_finite=False))
         if length == 0:

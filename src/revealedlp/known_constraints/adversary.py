@@ -15,7 +15,7 @@ from revealedlp.problems.menu import Menu
 class GridAdversary(Agent):
     """Offers the grid segment on which the learner errs with the shallowest cut, while one exists.
 
-    The segments are those between two grid points of ``[-1, 1]^dim``. The run ends when the learner
+    A segment joins the origin to a grid point of ``[-2, 2]^dim``. The run ends when the learner
     would decide every untied one correctly. All ``(2**(bits + 2) + 1)**dim`` of them are listed,
     and more than 25 million entries raise :class:`~revealedlp.TooLargeError`.
 
@@ -46,17 +46,18 @@ class GridAdversary(Agent):
         # Twelve dimensions are past the limit already, and a longer count may not even print.
         require_room(dim * side ** min(dim, 12), f"a grid of {bits} bits in dimension {dim}")
         moves = np.indices((side,) * dim).reshape(dim, -1).T / 2**bits - 2
-        super().__init__(objective, _shallowest(learner, moves[moves @ objective > 0], 2**bits))
+        super().__init__(objective, _shallowest(learner, moves[moves @ objective > 0]))
 
 
-def _shallowest(learner: LearnEllipsoid, gains: Matrix, steps: int) -> Iterator[Menu]:
+def _shallowest(learner: LearnEllipsoid, gains: Matrix) -> Iterator[Menu]:
     while True:
-        guessed = gains @ learner.weights
         # A menu breaks ties towards its first row, so a guessed gain of zero is a mistake too.
-        missed, shortfalls = gains[guessed <= 0], -guessed[guessed <= 0]
-        if len(missed) == 0:
-            return
+        missed = gains[gains @ learner.weights <= 0]
         widths = np.linalg.norm(missed @ learner.ellipsoid.factor, axis=1)
-        move = missed[(shortfalls / widths).argmin()]
-        start = -np.floor(move * steps / 2) / steps
-        yield Menu([start, start + move], tol=1e-9)
+        by_depth = missed[np.argsort(-(missed @ learner.weights) / widths)]
+        segments = (Menu([0 * end, end], tol=1e-9) for end in by_depth)
+        # Round-off can break a tie the other way, so ask the learner.
+        segment = next((menu for menu in segments if learner.predict(menu) == 0), None)
+        if segment is None:
+            return
+        yield segment

@@ -65,7 +65,7 @@ def _untied_rounds(
     n_members, dim = objectives.shape
     skipped = 0
     while skipped < _MAX_DRAWS:
-        present = rng.random(n_members) < 0.5
+        present = rng.integers(2, size=n_members)
         points = rng.integers(-steps, steps, (n_points, dim), endpoint=True) / steps
         values = points @ (present @ objectives)
         best = points[values == values.max()]
