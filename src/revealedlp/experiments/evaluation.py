@@ -95,6 +95,6 @@ def evaluate(
 
 def _direction(learner: Any) -> Vector | None:
     weights = getattr(learner, "weights", None)
-    if weights is None:
+    if np.ndim(weights) != 1:
         return None
     return next(iter(unit_rows(as_vector(weights, "the learner's weights")[None])), None)

@@ -66,7 +66,10 @@ def finish_geometry(ax: Any, symbol: str | None) -> Any:
         ax.locator_params(nbins=4)
         ax.grid(False)
         ax.set_box_aspect(ax.get_box_aspect(), zoom=0.9)  # room for the last coordinate's name
-    add_legend(ax, loc="upper left" if solid else "best")
+        # Below the box: matplotlib's "best" place does not look at what is drawn in space.
+        add_legend(ax, loc="upper center", bbox_to_anchor=(0.5, -0.03), ncols=2, frameon=False)
+    else:
+        add_legend(ax)
     return ax
 
 

@@ -77,8 +77,9 @@ def cone(
     view.direction(best.center[None], "circumcenter", marker="o", color="black", ls="", zorder=8)
     if star is not None:
         view.direction(star, "true weights", **TRUTH)
-    axes.set_aspect("equal", adjustable="datalim")
+    axes.set_aspect("equal", adjustable="box" if view.is_map else "datalim")
     if view.is_map:
+        axes.margins(0.35)  # the corners make room for the legend
         axes.set(xlabel="degrees from the circumcenter", ylabel="degrees from the circumcenter")
     view.face_the_cone()
     finish_geometry(axes, None if view.is_map else "w")

@@ -236,9 +236,9 @@ def _default_environment(learner: Any, dim: int | None) -> tuple[Any, str]:
         half_spaces = (HalfSpace(a, float(a @ rng.uniform(-1, 1, size))) for a in normals)
         environment: Any = ConstrainedAgent(learner.objective, box, half_spaces)
         return environment, "It was shown half-spaces across a unit box: pass another environment?"
-    dim = (
-        dim or getattr(learner, "dim", None) or len(getattr(learner, "weights", ())) or _DEFAULT_DIM
-    )
+    weights: Any = getattr(learner, "weights", None)
+    size = len(weights) if np.ndim(weights) == 1 else _DEFAULT_DIM
+    dim = dim or getattr(learner, "dim", None) or size
     return streams.menus(dim), f"It was shown menus of {dim} features: pass dim or an environment?"
 
 
