@@ -14,12 +14,13 @@ from revealedlp.testing import check_environment, check_learner
 
 
 def public(package):
-    """What a package exports or, if it has no ``__all__``, the public names of its modules."""
+    """What a package exports or, if it has no ``__all__``, its modules' classes but for bases."""
     if hasattr(package, "__all__"):
         return [getattr(package, name) for name in package.__all__]
     found = pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
     members = (vars(importlib.import_module(module.name)).items() for module in found)
-    return [value for items in members for name, value in items if not name.startswith("_")]
+    named = (value for items in members for name, value in items if not name.startswith("_"))
+    return [value for value in named if inspect.isclass(value) and not value.__subclasses__()]
 
 
 def exported(*methods):

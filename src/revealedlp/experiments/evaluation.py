@@ -94,7 +94,7 @@ def evaluate(
 
 
 def _direction(learner: Any) -> Vector | None:
-    weights = getattr(learner, "weights", None)
+    weights: Any = getattr(learner, "weights", None)
     if np.ndim(weights) != 1:
         return None
     return next(iter(unit_rows(as_vector(weights, "the learner's weights")[None])), None)
