@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from revealedlp._arrays import Vector, unit_rows
+from revealedlp._arrays import Vector
 from revealedlp.errors import UnboundedError
-from revealedlp.geometry.cones import PolyhedralCone
+from revealedlp.geometry.cones import Cone, PolyhedralCone
 from revealedlp.problems.base import ActionSet
 
 # Repaired weights stop this far inside, relative to their size. On the boundary a cycle costs
@@ -33,7 +33,7 @@ def solve_guess(problem: ActionSet[Any], weights: Vector, scale: Vector | None =
     trial = weights
     if problem.domain is not None:
         repairs.extend(problem.domain.separate(weights))
-        trial = _into_domain(problem, weights, scale)
+        trial = project_scaled(problem.domain, weights, scale)
     for _ in range(_MAX_REPAIRS):
         try:
             return Guess(problem._solve(trial), tuple(repairs))
@@ -42,28 +42,26 @@ def solve_guess(problem: ActionSet[Any], weights: Vector, scale: Vector | None =
             if error.cut is None:
                 break
             repairs.append(error.cut)
-        trial = _project(PolyhedralCone(repairs), weights, scale)
+        trial = project_scaled(PolyhedralCone(repairs), weights, scale)
         if problem.domain is not None:
-            trial = _into_domain(problem, trial, scale)
+            trial = project_scaled(problem.domain, trial, scale)
     return Guess(feasible, tuple(repairs))
 
 
-def _into_domain(problem: ActionSet[Any], weights: Vector, scale: Vector | None) -> Vector:
-    domain = problem.domain
-    assert domain is not None
-    if not isinstance(domain, PolyhedralCone):
-        return domain.project(weights, margin=_margin(weights))
-    if (domain.rows @ weights > 0).all():
+def project_scaled(cone: Cone, weights: Vector, scale: Vector | None) -> Vector:
+    """The weights if they are strictly inside the cone, or else the nearest that are just inside.
+
+    Distance is measured between ``weights * scale``, except that a revolution cone, being round in
+    the user's units, uses those.
+    """
+    if not isinstance(cone, PolyhedralCone):
+        return cone.project(weights, margin=_margin(weights))
+    if (cone.rows @ weights > 0).all():
         return weights
-    return _project(domain, weights, scale)
-
-
-def _project(cone: PolyhedralCone, weights: Vector, scale: Vector | None) -> Vector:
     if scale is None:
         return cone.project(weights, margin=_margin(weights))
     scaled = weights * scale
-    rescaled = PolyhedralCone(unit_rows(cone.rows / scale))
-    return rescaled.project(scaled, margin=_margin(scaled)) / scale
+    return PolyhedralCone(cone.rows / scale).project(scaled, margin=_margin(scaled)) / scale
 
 
 def _margin(weights: Vector) -> float:

@@ -75,8 +75,7 @@ class ActionSet(ABC, Generic[Action]):
         Returns None if the set cannot list them, or would have to search more than ``limit``
         candidates to do so.
         """
-        rows = self._cuts(self.validate(action), limit)
-        return None if rows is None else rows[rows.any(axis=1)]
+        return self._listed(self.validate(action), limit)
 
     def nearby_cuts(self, action: Action) -> Matrix:
         """Some cuts against the action's neighbours, for when :meth:`cuts` cannot list all."""
@@ -99,6 +98,11 @@ class ActionSet(ABC, Generic[Action]):
         """The action in standard form. Sets for which membership is costly skip that test here."""
         return self.validate(action)
 
+    def _listed(self, action: Action, limit: int = CHEAP_CUTS) -> Matrix | None:
+        """:meth:`cuts` for an action that has been validated."""
+        rows = self._cuts(action, limit)
+        return None if rows is None else rows[rows.any(axis=1)]
+
     def _cuts(self, action: Action, limit: int) -> Matrix | None:
         return None
 
@@ -112,7 +116,12 @@ class ActionSet(ABC, Generic[Action]):
 
     def _as_cuts(self, differences: Matrix, resolution: Vector) -> Matrix:
         """Turn rows of chosen minus other features into cuts."""
-        return np.where(np.abs(differences) > ROUND_OFF * resolution, self._sign * differences, 0.0)
+        return without_round_off(self._sign * differences, resolution)
+
+
+def without_round_off(differences: Matrix, resolution: Matrix) -> Matrix:
+    """The differences, with 0 for the entries that are far too small to count."""
+    return np.where(np.abs(differences) > ROUND_OFF * resolution, differences, 0.0)
 
 
 def require_action_set(problem: object, dim: int | None = None) -> None:

@@ -1,5 +1,6 @@
 """A choice of one row from a table."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from numbers import Real
 from typing import Any, Self
@@ -7,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from revealedlp._arrays import DEFAULT_TOL, Matrix, Vector, as_matrix
+from revealedlp._arrays import DEFAULT_TOL, Indices, Matrix, Vector, as_matrix
 from revealedlp.errors import InputError
-from revealedlp.problems.base import ActionSet, Sense
+from revealedlp.problems.base import ActionSet, Sense, without_round_off
 
 
 class Menu(ActionSet[int]):
@@ -87,3 +88,19 @@ class Menu(ActionSet[int]):
 
     def __repr__(self) -> str:
         return f"Menu(alternatives={len(self)}, dim={self.dim}, sense={self.sense!r})"
+
+
+def stacked_cuts(menus: Sequence[Menu], actions: Sequence[int]) -> tuple[Matrix, Indices]:
+    """The cuts of many validated choices in one matrix, and how many belong to each.
+
+    This is :meth:`Menu.cuts` without the cost of a call for each menu.
+    """
+    tables = [menu.rows for menu in menus]
+    sizes = np.fromiter(map(len, tables), np.intp, len(tables))
+    rows, starts = np.concatenate(tables), sizes.cumsum() - sizes
+    signs, tols = np.array([(menu._sign, menu.tol) for menu in menus]).T[:, :, None]
+    resolutions = (tols * np.maximum.reduceat(np.abs(rows), starts)).repeat(sizes, axis=0)
+    differences = rows[(starts + actions).repeat(sizes)] - rows
+    cuts = without_round_off(differences * signs.repeat(sizes, axis=0), resolutions)
+    telling = cuts.any(axis=1)
+    return cuts[telling], np.add.reduceat(telling, starts, dtype=np.intp)

@@ -1,0 +1,68 @@
+"""The size of each feature, which is what makes BayesPoint indifferent to units."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from revealedlp._arrays import Mask, Matrix, Vector, unit_rows
+
+_SMALLEST = 1e-120  # the reciprocal of its square is still finite
+_NORMAL_RATIO = 1.9  # a normal variable's standard deviation over its geometric mean size
+_OUTLIER = 20.0
+
+
+class FeatureSizes(NamedTuple):
+    """A summary of each feature's nonzero entries in the cuts so far.
+
+    Zeros are left out, so that a rare indicator or a quiet road is not taken for a small unit.
+    """
+
+    largest: Vector
+    logs: Vector
+    counts: Vector
+
+    @classmethod
+    def start(cls, dim: int) -> "FeatureSizes":
+        return cls(np.zeros(dim), np.zeros(dim), np.zeros(dim))
+
+    def after(self, cuts: Matrix) -> "FeatureSizes":
+        sizes, every_row = np.abs(cuts), np.ones(len(cuts))
+        nonzero = np.sign(sizes)
+        return FeatureSizes(
+            np.maximum(self.largest, sizes.max(axis=0, initial=0.0)),
+            self.logs + every_row @ np.log(sizes + (1 - nonzero)),
+            self.counts + every_row @ nonzero,
+        )
+
+    @property
+    def seen(self) -> Mask:
+        """Which features have ever differed between two actions."""
+        return self.counts > 0
+
+    @property
+    def typical(self) -> Vector:
+        """The noisy model's scale: like a standard deviation, but deaf to outliers."""
+        geometric = np.exp(self.logs / np.maximum(self.counts, 1))
+        return self._filled(np.minimum(self.largest, _NORMAL_RATIO * geometric))
+
+    @property
+    def extreme(self) -> Vector:
+        """The exact model's scale: the largest entry, which no adversary can shrink.
+
+        It is capped, so that one outlier does not push the other features below the noise floor.
+        """
+        geometric = np.exp(self.logs / np.maximum(self.counts, 1))
+        return self._filled(np.minimum(self.largest, _OUTLIER * geometric))
+
+    def _filled(self, sizes: Vector) -> Vector:
+        """A feature not yet seen gets the geometric mean of the others."""
+        seen, scale = self.seen, np.maximum(sizes, _SMALLEST)
+        if not seen.all():
+            scale[~seen] = np.exp(np.log(scale[seen]).mean()) if seen.any() else 1.0
+        return scale
+
+
+def equal_lengths(cuts: Matrix, scale: Vector) -> Matrix:
+    """The cuts, at the length of one whose every entry is of its feature's size."""
+    rescaled: Matrix = unit_rows(cuts / scale) * (scale * np.sqrt(len(scale)))
+    return rescaled
