@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+import revealedlp as rl
+from revealedlp.inverse_opt import BayesPoint
+from revealedlp.inverse_opt.bayes_point.exact import ExactPosterior
+from revealedlp.inverse_opt.bayes_point.guard import Guard
+
+
+def test_the_certificate_is_the_formula():
+    rng, guard, units = np.random.default_rng(0), Guard.start(3), np.array([0.5, 2.0, 3.0])
+    cuts = rng.normal(size=(9, 3))
+    for cut in cuts:
+        guard = guard.after(cut, units)
+    total = cuts.sum(axis=0)
+    direction = np.linalg.solve(np.diag(units**2) + cuts.T @ cuts, total)
+    potential, longest = total @ direction, np.linalg.norm(cuts, axis=1).max()
+    assert guard.weights == pytest.approx(direction)
+    assert guard.certificate == pytest.approx(longest * potential + 3 * np.sqrt(potential))
+
+
+@pytest.mark.parametrize("name", ["segments", "skewed", "budget", "adaptive"])
+def test_the_regret_is_within_the_certificate_and_the_bound(name):
+    learner = BayesPoint(5)
+    stream = getattr(rl.streams, name)(*((5, learner) if name == "adaptive" else (5,)))
+    regret = 0.0
+    for played in rl.play(learner, stream, 300):
+        regret += played.regret
+        assert regret <= learner.regret_certificate + 1e-9
+        assert learner.regret_certificate <= learner.regret_bound(played.number, diameter=2.3)
+
+
+def test_the_guard_fires_on_an_agent_whom_the_posterior_cannot_follow():
+    """The weights hide in a sliver of the cone that is thinner than the posterior's noise floor."""
+    learner, weights = BayesPoint(2), np.array([1.0, 1e-8])
+    learner.update(rl.Menu([[0, 0], [1, -1]]), 1)
+    learner.update(rl.Menu([[0, 0], [1, 1]]), 1)
+    learner.update(rl.Menu([[0, 0], [2e-8, -1]]), 1)
+    fired, mistakes = False, 0
+    for played in rl.play(learner, rl.Agent(weights, [rl.Menu([[0, 0], [0, 1]])] * 300)):
+        fired, mistakes = fired or learner.guard_is_active, mistakes + played.mistake
+    assert fired
+    assert mistakes < 20
+
+
+def test_the_guard_alone_keeps_the_regret_logarithmic(monkeypatch):
+    monkeypatch.setattr(ExactPosterior, "weights", np.array([0.0, 0.0, 1.0]))
+    learner = BayesPoint(3)
+    history = rl.run(
+        learner,
+        rl.Agent(
+            [0.6, 0.0, -0.8], (r.problem for r in rl.play(BayesPoint(3), rl.streams.segments(3)))
+        ),
+        3000,
+    )
+    assert (
+        history.regret <= learner.regret_certificate <= learner.regret_bound(3000, diameter=2) < 300
+    )
+
+
+def test_ties_do_not_trip_the_guard():
+    menus = map(rl.Menu, np.random.default_rng(0).integers(0, 4, (2000, 5, 3)))
+    learner = BayesPoint(3)
+    history = rl.run(learner, rl.Agent([1, 2, 3], menus))
+    assert learner.looks_exact
+    assert history.round_mistakes[200:].any()
+    assert history.round_regrets[200:].sum() == 0
+
+
+def test_a_noisy_agent_has_no_certificate():
+    learner = BayesPoint(3)
+    rl.run(learner, rl.streams.menus(3, noise=0.3), 100)
+    assert (learner.regret_certificate, learner.guard_is_active) == (None, False)

@@ -1,0 +1,88 @@
+import pickle
+
+import cvxpy as cp
+import numpy as np
+import pytest
+
+import revealedlp as rl
+
+
+@pytest.mark.parametrize("budget", [1e-2, 1, 1e5, 1e9])
+def test_closed_forms_at_any_scale(budget):
+    x, weights = cp.Variable(4), np.array([0.1, 0.5, 0.3, 0.9])
+    for features, sense, shares in [
+        (cp.log(x), "max", weights),
+        (cp.sqrt(x), "max", weights**2),
+        (cp.square(x), "min", 1 / weights),
+    ]:
+        program = rl.ConvexProgram(x, [cp.sum(x) == budget], features, sense=sense)
+        assert program.solve(weights) / budget == pytest.approx(shares / shares.sum(), abs=2e-5)
+
+
+def test_a_linear_model_returns_vertices_even_on_ties():
+    x = cp.Variable(3, nonneg=True)
+    program = rl.ConvexProgram(x, [cp.sum(x) <= 1], sense="max")
+    assert sorted(program.solve([1, 1, 1])) == [0, 0, 1]
+
+
+def test_integer_matrix_and_scalar_variables():
+    x = cp.Variable((2, 2), boolean=True)
+    matching = rl.ConvexProgram(x, [x.sum(axis=0) == 1, x.sum(axis=1) == 1], sense="min")
+    assert matching.solve([5, 1, 2, 4]).tolist() == [[0, 1], [1, 0]]
+    y = cp.Variable()
+    assert rl.ConvexProgram(y, [], [cp.square(y), y], sense="min").solve([1, -4]) == pytest.approx(
+        [2]
+    )
+
+
+def test_only_curved_features_need_nonnegative_weights():
+    x = cp.Variable(2)
+    program = rl.ConvexProgram(x, [], cp.hstack([x, cp.square(x)]), sense="min")
+    assert program.solve([-2, 4, 1, 1]) == pytest.approx([1, -2])
+    assert program.features([1, -2]).tolist() == [1, -2, 1, 4]
+    with pytest.raises(rl.InputError, match="domain"):
+        program.solve([0, 0, -1, 1])
+
+
+def test_the_model_is_copied_and_compiled_once(monkeypatch):
+    x, cap = cp.Variable(2), cp.Parameter(value=1.0)
+    program = rl.ConvexProgram(x, [cp.norm(x) <= cap], sense="max")
+    cap.value = 5.0
+    assert program.solve([3, 4]) == pytest.approx([0.6, 0.8])
+    assert pickle.loads(pickle.dumps(program)).solve([0, 1]) == pytest.approx([0, 1], abs=1e-6)
+    monkeypatch.delattr(cp.Problem, "get_problem_data")
+    assert program.solve([4, 3]) == pytest.approx([0.8, 0.6])
+    assert x.value is None
+
+
+def test_membership_with_hidden_variables():
+    x, hidden = cp.Variable(2), cp.Variable(2)
+    diamond = rl.ConvexProgram(x, [cp.abs(x) <= hidden, cp.sum(hidden) <= 1], sense="max")
+    assert np.abs(diamond.validate([0.666667, 0.333334])).sum() == pytest.approx(1, abs=1e-9)
+    with pytest.raises(rl.InputError, match="infeasible"):
+        diamond.validate([0.7, 0.4])
+
+
+@pytest.mark.parametrize("curved", [False, True])
+def test_unbounded_and_infeasible_models(curved):
+    x = cp.Variable(2)
+    floor = cp.square(x[0]) if curved else cp.abs(x[0])
+    with pytest.raises(rl.UnboundedError) as caught:
+        rl.ConvexProgram(x, [x[1] >= floor], sense="min").solve([0, -1])
+    assert caught.value.cut @ [0, -1] < 0 < caught.value.cut @ [0.5, 1]
+    with pytest.raises(rl.InfeasibleError):
+        rl.ConvexProgram(x, [floor <= -1], sense="min").solve([1, 0])
+
+
+def test_bad_models_are_named():
+    x, y = cp.Variable(2), cp.Variable()
+    for arguments, message in [
+        ((x + 1, []), "Variable"),
+        ((x, [True]), r"constraints\[0\]"),
+        ((x, [x >= 0, cp.square(x) >= 1]), r"constraints\[1\]"),
+        ((x, [], cp.square(x)), "must be concave"),
+        ((x, [], [x, y]), "not observed"),
+        ((x, [x <= cp.Parameter(name="cap")]), "cap has no value"),
+    ]:
+        with pytest.raises(rl.InputError, match=message):
+            rl.ConvexProgram(*arguments, sense="max")

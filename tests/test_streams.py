@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+import revealedlp as rl
+from revealedlp import streams
+from revealedlp.inverse_opt import CoRectron
+
+
+def city_routes(dim, seed):
+    return streams.routes(streams.city(4, dim=dim), np.ones(dim), seed=seed)
+
+
+@pytest.mark.parametrize(
+    "stream",
+    [
+        streams.segments,
+        streams.menus,
+        streams.skewed,
+        streams.budget,
+        streams.knapsack,
+        streams.drifting,
+        city_routes,
+    ],
+)
+def test_a_seed_names_one_stream(stream):
+    def regrets(seed):
+        return rl.run(CoRectron(4), stream(4, seed=seed), 30).round_regrets.tolist()
+
+    assert regrets(1) == regrets(1) != regrets(2)
+    assert np.linalg.norm(stream(4, seed=1).weights) == pytest.approx(1)
+
+
+def test_the_adversary_charges_twice_the_sine_of_the_error():
+    learner = CoRectron(5)
+    adversary = streams.adaptive(5, learner)
+    rl.run(learner, adversary, 3)
+    cosine = adversary.weights @ learner.weights / np.linalg.norm(learner.weights)
+    assert rl.run(learner, adversary, 1).regret == pytest.approx(2 * np.sqrt(1 - cosine**2))
+
+
+def test_routes_skip_unreachable_pairs():
+    trips = streams.routes(rl.Network("ab", "bc"), [1, 1])
+    ends = {(r.problem.origin, r.problem.destination) for r in rl.play(CoRectron(2), trips, 40)}
+    assert ends == {("a", "b"), ("b", "c"), ("a", "c")}
