@@ -88,8 +88,9 @@ class NoisyPosterior:
         cuts = evidence.cuts if evidence.on_menu else equal_lengths(evidence.cuts, self.scale)
         rows = np.concatenate([np.zeros((1, cuts.shape[1])), -cuts])  # row 0 was chosen
         chances, sharpness, spread = self._predict(rows)
-        likelihoods = (1 - self.slips) * chances[:, 0] + self.slips / len(rows)
-        deliberate = 1 - self.slips / len(rows) / likelihoods
+        likelihoods = self._with_slips(chances)[:, 0]
+        deliberate = np.ones(len(chances))
+        deliberate[0] = 1 - self.slips / len(rows) / likelihoods[0]
 
         centred = spread - chances[:, None] @ spread
         means = self.means + (deliberate * sharpness)[:, None] * centred[:, 0]
@@ -133,8 +134,13 @@ class NoisyPosterior:
 
     def probabilities(self, rows: Matrix) -> Vector:
         """The chance that each row, signed so that higher is better, is chosen."""
-        chances: Vector = self.shares @ self._predict(rows)[0]
-        return (1 - self.slips) * chances + self.slips / len(rows)
+        return self.shares @ self._with_slips(self._predict(rows)[0])
+
+    def _with_slips(self, chances: Matrix) -> Matrix:
+        """Only member 0 puts a surprise down to a slip. To the others it is a sign of change."""
+        mixed = chances.copy()
+        mixed[0] += self.slips * (1 / chances.shape[1] - chances[0])
+        return mixed
 
     def with_sizes(self, sizes: FeatureSizes) -> "NoisyPosterior":
         """Give the features that have varied for the first time the prior that suits their size."""
