@@ -22,7 +22,8 @@ class MarginProgram:
     and Idnani (1983), for which the last solution is a warm start. A group's slack is eliminated
     through its *key*, a row with the group's largest shortfall. Each group starts with a zero row,
     which stands for having no slack, and is named by that row's position. A group's multipliers
-    sum to ``price``. Rows should be at most of about unit length.
+    sum to ``price``. Rows should be at most of about unit length. With an infinite price every row
+    is in the group ``HARD``, and with a finite one the rows of that group have floors of 0.
 
     Programs are values: the public methods return a new program.
 
@@ -71,8 +72,35 @@ class MarginProgram:
         program = copy.copy(self)
         program._keys, program._multipliers = self._keys.copy(), self._multipliers.copy()
         program._q, program._r = self._q.copy(order="F"), self._r.copy(order="F")
+        if len(self._active) == 0 and not self.solution.any():
+            program._start_from_sample()
         program._solve()
         return program
+
+    def _start_from_sample(self) -> None:
+        """Take the keys from a fit to a third of the groups, which saves a pivot for most slacks."""
+        soft = np.unique(self.groups)[1:]
+        if len(soft) < 300 + 10 * len(self.solution):
+            return
+        chosen = np.flatnonzero(np.isin(self.groups, soft[::3]) | (self.groups == HARD))
+        groups = np.searchsorted(chosen, self.groups[chosen[1:]])
+        sample = MarginProgram(len(self.solution), 3 * self.price)
+        guess = sample.extended(self.rows[chosen[1:]], self.floors[chosen[1:]], groups).solved()
+        shortfalls = self.floors - self.rows @ guess.solution
+        order = np.lexsort((-shortfalls, self.groups))
+        keys = order[np.searchsorted(self.groups[order], soft)]
+        if (keys == soft).mean() > 0.9:  # few groups have slack, so a cold start is as good
+            return
+        self._keys[soft], self._multipliers[soft] = keys, 0.0
+        self._multipliers[keys] = self.price
+        self.solution = self.price * self.rows[keys].sum(axis=0)
+        # Only rows that nearly tie with their key are in doubt.
+        gaps = shortfalls[self._keys[self.groups]] - shortfalls
+        gaps[keys], gaps[self.groups == HARD] = np.inf, 0.0
+        doubtful = np.argsort(gaps)[: int(5 * math.sqrt(len(soft) * len(self.solution)))]
+        candidates = np.union1d(doubtful, self._keys[self.groups[doubtful]])
+        self._settle(candidates, 10 * len(candidates))
+        self._remove_drift()
 
     def _solve(self) -> None:
         batch = 2 * len(self.solution) + 40
@@ -126,13 +154,12 @@ class MarginProgram:
             room, shortfall = free @ free, max(float(floor - normal @ self.solution), 0.0)
             needed = shortfall / room if room > 1e-22 * (normal @ normal) else math.inf
             step = min(needed, limit)
-            if step == math.inf or step * math.sqrt(room) > _LONGEST:
+            if self.price == math.inf and (step == math.inf or step**2 * room > _LONGEST**2):
                 self.conflict = np.zeros(len(self.rows))
                 self.conflict[movers] = np.maximum(rates, 0.0)
-                self.conflict[self.groups != HARD] = self.conflict[HARD] = 0.0
-                if self.conflict.any():
-                    return False
-                self.conflict = None
+                return False
+            if step == math.inf:  # the origin is feasible, so only drift made the row look violated
+                break
             self.solution = self.solution + self._q[:, size:] @ (step * free)
             multipliers[movers] += step * rates
             if needed <= limit:
@@ -143,13 +170,17 @@ class MarginProgram:
 
     def _rates(self, row: int, rotated: Vector) -> tuple[Indices, Vector]:
         """The multipliers that change as one row's rises, and how fast."""
-        movers, rates = np.append(self._active, row), np.append(-self._back(rotated, False), 1.0)
+        movers = np.concatenate([self._active, (row,)])
+        rates = np.concatenate([-self._back(rotated, False), (1.0,)])
         groups = self.groups[movers]
         if not groups.any():
             return movers, rates
-        soft, members = np.unique(groups, return_inverse=True)
-        totals = np.bincount(members, rates)
-        return np.append(movers, self._keys[soft]), np.append(rates, -totals)
+        # A key falls as fast as the other rows of its group rise.
+        first = (groups[:, None] == groups).argmax(axis=1)
+        leaders = first == np.arange(len(first))
+        totals = np.bincount(first, rates, len(first))[leaders]
+        keys = self._keys[groups[leaders]]
+        return np.concatenate([movers, keys]), np.concatenate([rates, -totals])
 
     def _release(self, spent: int, entering: int) -> None:
         """Drop a row whose multiplier has reached zero. A key hands its part to another row."""

@@ -12,7 +12,8 @@ from revealedlp.geometry.knowledge_cones import PRIOR, contradiction
 
 _UNEVEN = 32.0  # features whose sizes differ by more are brought to a common size
 _FLAT = 1e-7  # what is left of a unit cut once the ties are removed, if it is a tie too
-_MAX_WAITING = 256
+_LEAN = 1e-9
+_MIN_WAITING = 256
 
 
 class Batch(NamedTuple):
@@ -32,26 +33,24 @@ class MarginFit:
 
     Attributes
     ----------
+    weights
+        The minimiser, in the user's units.
     scale
         Lengths are measured after dividing each feature by this.
     """
 
     def __init__(self, dim: int, price: float, rescale: bool) -> None:
         self._price, self._rescale = price, rescale
+        self.weights: Vector = np.zeros(dim)
         self.scale: Vector = np.ones(dim)
         self._sizes = np.zeros(dim)  # each feature's largest entry in an observed cut
         self._free: Matrix | None = None  # after a tie, an orthonormal basis of what ties allow
+        self._blamed: frozenset[int] = frozenset()  # the sources that prove those ties
         self._program = MarginProgram(dim, price)
         self._groups: dict[int, int] = {}
         self._loaded: tuple[Batch, ...] = ()
         self._sources: Indices = np.array([PRIOR])  # of each row of the program
         self._waiting: tuple[Batch, ...] = ()
-
-    @property
-    def weights(self) -> Vector:
-        """The minimiser, in the user's units."""
-        solution = self._program.solution
-        return (solution if self._free is None else solution @ self._free) / self.scale
 
     @property
     def is_soft(self) -> bool:
@@ -60,6 +59,8 @@ class MarginFit:
 
     def violations(self, batch: Batch) -> Vector:
         """How far each cut falls short of its margin, past the slack that its source has bought."""
+        if batch.source != PRIOR and not self._sizes.any():  # no scale yet to judge them by
+            return np.ones(len(batch.cuts))
         rows, floors = self._constraints(batch)
         group = self._groups.get(batch.source, HARD) if batch.margin else HARD
         allowed = self._program.slack(group) + 10 * self._program.tolerance
@@ -70,7 +71,7 @@ class MarginFit:
         """The fit to more cuts. Those known to be ``satisfied`` wait for the next refit."""
         fit = copy.copy(self)
         fit._waiting = self._waiting + tuple(batch for batch in batches if len(batch.cuts))
-        if not satisfied or len(fit._waiting) > _MAX_WAITING:
+        if not satisfied or len(fit._waiting) > max(_MIN_WAITING, len(self._loaded) // 16):
             fit._refit()
         return fit
 
@@ -80,15 +81,20 @@ class MarginFit:
         self._sizes = np.abs(np.vstack([self._sizes, *observed])).max(axis=0)
         scale = self._fitting_scale()
         change = scale / self.scale
-        if change.max() > 2 * (change.min() if not self.is_soft else min(change.min(), 1.0)) or (
-            self.is_soft and change.min() < 0.5
-        ):
-            self.scale, self._free = scale, None
+        if not self.is_soft:  # without slack, a factor common to all features changes nothing
+            change /= change.min()
+        if change.max() > 2 or change.min() < 0.5:
+            self.scale, self._free, self._blamed = scale, None, frozenset()
             self._restart()
         else:
             self._load(fresh)
         while (conflict := self._program.conflict) is not None:
             self._accept_ties(conflict)
+        # On whole-number features the minimiser often ties between new actions. Lean towards the
+        # mean cut, so that the data settle those ties and round-off does not.
+        rows = self._program.rows
+        solution = self._program.solution + np.full(len(rows), _LEAN / len(rows)) @ rows
+        self.weights = (solution if self._free is None else solution @ self._free) / self.scale
 
     def _fitting_scale(self) -> Vector:
         largest = self._sizes.max() or 1.0
@@ -125,20 +131,16 @@ class MarginFit:
     def _constraints(self, batch: Batch) -> tuple[Matrix, Vector]:
         """A batch as rows and floors of the program. A tie becomes a zero row."""
         rows = batch.cuts / self.scale
-        has_length = self.is_soft and batch.source != PRIOR  # the loss grows with a cut's length
-        if not has_length:
-            rows = unit_rows(rows)
+        if self.is_soft and batch.source != PRIOR:  # the loss grows with a cut's length
+            return rows, np.linalg.norm(rows, axis=1)
+        rows = unit_rows(rows)
         if self._free is None:
-            lengths = np.sqrt((rows * rows).sum(axis=1))
-        else:
-            full, rows = np.linalg.norm(rows, axis=1), rows @ self._free.T
-            lengths = np.linalg.norm(rows, axis=1)
-            is_tie = lengths <= _FLAT * full
-            rows[is_tie], lengths[is_tie] = 0.0, 0.0
-            if not has_length:
-                rows[~is_tie] /= lengths[~is_tie, None]
-                lengths[~is_tie] = 1.0
-        return rows, lengths * batch.margin
+            return rows, np.full(len(rows), float(batch.margin))
+        rows = rows @ self._free.T
+        lengths = np.linalg.norm(rows, axis=1)
+        is_strict = lengths > _FLAT
+        rows *= (is_strict / np.maximum(lengths, _FLAT))[:, None]
+        return rows, is_strict * float(batch.margin)
 
     def _accept_ties(self, conflict: Vector) -> None:
         """Cuts with a positive combination that vanishes are all ties: confine the weights."""
@@ -146,9 +148,8 @@ class MarginFit:
         _, sizes, axes = np.linalg.svd(self._program.rows[tied])
         free = axes[max(1, int((sizes > 1e-4).sum())) :]
         self._free = free if self._free is None else free @ self._free
-        blamed = np.setdiff1d(self._sources[conflict > 0], PRIOR).tolist()
+        self._blamed |= set(self._sources[conflict > 1e-12 * conflict.max()].tolist())
         if len(free):
             self._restart()
-        is_observed = any(batch.source != PRIOR for batch in self._loaded)
-        if len(free) == 0 or (is_observed and not self.is_soft and not self._program.rows.any()):
-            raise contradiction(blamed, with_prior=self._loaded[0].source == PRIOR)
+        if len(free) == 0 or (self._sizes.any() and not self._program.rows.any()):
+            raise contradiction(sorted(self._blamed - {PRIOR}), with_prior=PRIOR in self._blamed)

@@ -41,7 +41,7 @@ class MaxMargin(MarginLearner):
         dim: int,
         *,
         prior: Cone | None = None,
-        regularization: float = 1e-3,
+        regularization: float = 1e-5,
         prior_margin: bool = True,
         rescale: bool = True,
         seed: Seed = 0,

@@ -1,0 +1,147 @@
+"""Wrong decisions after a batch fit on InvOpt's three example families, paired with InvOpt's own.
+
+Each instance minimises hidden costs over ``A @ x <= b`` with a fresh ``A`` and ``b`` per decision:
+50 decisions to train on and 100 to test on. ``FOLDER/invopt_families.npz`` holds 20 instances of
+each family with the costs that InvOpt 0.0.7 fitted. Fresh instances of the same recipes follow,
+where the baseline is InvOpt's program for the binary families, solved here with cvxpy.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import cvxpy as cp
+import numpy as np
+
+import revealedlp as rl
+from revealedlp.geometry import PolyhedralCone
+from revealedlp.inverse_opt import BayesPoint, Incenter, MaxMargin
+
+FAMILIES = {"cover": "Cover", "signed": "Signed", "box_lp": "Box LP"}
+DIM, ROWS, TRAIN, TEST = 5, 3, 50, 100
+WITHIN_TWO_ERRORS = "difference at most 2 s.e."
+TARGETS = {
+    ("cover", Incenter): WITHIN_TWO_ERRORS,
+    ("signed", MaxMargin): WITHIN_TWO_ERRORS,
+    ("cover", BayesPoint): WITHIN_TWO_ERRORS,
+    ("signed", BayesPoint): WITHIN_TWO_ERRORS,
+    ("box_lp", BayesPoint): "at most 0.6 of the baseline",
+}
+
+
+def program(family, matrix, sides):
+    binary = family != "box_lp"
+    return rl.LinearProgram(matrix, sides, sense="min", bounds=(0, 1), integrality=binary)
+
+
+def prior(family):
+    """What InvOpt was told: nonnegative costs on Cover, and nothing elsewhere."""
+    return PolyhedralCone.nonnegative(DIM) if family == "cover" else None
+
+
+def stored(file, family):
+    arrays = [file[f"{family}_{key}"] for key in ("A", "b", "x", "invopt")]
+    for matrices, sides, actions, costs in zip(*arrays, strict=True):
+        problems = [program(family, *pair) for pair in zip(matrices, sides, strict=True)]
+        yield problems, list(actions), costs
+
+
+def fresh(family, count, seed):
+    rng = np.random.default_rng(seed)
+    for _ in range(count):
+        costs = rng.uniform(-1 if family == "signed" else 0, 1, DIM)
+        problems, actions = [], []
+        while len(problems) < TRAIN + TEST:
+            matrix = rng.uniform(-1, 0 if family == "cover" else 1, (ROWS, DIM))
+            problem = program(family, matrix, -rng.random(ROWS))
+            noise = 0.05 if family == "signed" and len(problems) < TRAIN else 0.0
+            try:
+                actions.append(problem.solve(rng.normal(costs, noise)))
+            except rl.InfeasibleError:
+                continue
+            problems.append(problem)
+        yield problems, actions, published_fit(family, problems[:TRAIN], actions[:TRAIN])
+
+
+def published_fit(family, problems, actions):
+    """The incenter on Cover and the unregularised margin loss on Signed, from all 2^n actions."""
+    if family == "box_lp":
+        return None
+    cuts = [problem.cuts(action) for problem, action in zip(problems, actions, strict=True)]
+    owners = np.repeat(np.arange(len(cuts)), [len(rows) for rows in cuts])
+    rows, costs, slacks = np.vstack(cuts), cp.Variable(DIM), cp.Variable(len(cuts), nonneg=True)
+    shortfalls = np.linalg.norm(rows, axis=1) - rows @ costs
+    if family == "cover":
+        model = cp.Problem(cp.Minimize(cp.sum_squares(costs)), [shortfalls <= 0, costs >= 0])
+    else:
+        model = cp.Problem(cp.Minimize(cp.sum(slacks)), [shortfalls <= slacks[owners]])
+    model.solve(solver=cp.CLARABEL if family == "cover" else cp.HIGHS)
+    return costs.value
+
+
+def wrong_share(costs, problems, actions):
+    tests = zip(problems[TRAIN:], actions[TRAIN:], strict=True)
+    return 100 * np.mean([not problem.same(problem.solve(costs), x) for problem, x in tests])
+
+
+def summary(values):
+    error = np.std(values, ddof=1) / np.sqrt(len(values)) if len(values) > 1 else np.nan
+    return f"{np.mean(values):.2f} ± {error:.2f}"
+
+
+def row(family, learner_class, instances):
+    """One learner on the instances that it accepts, beside the baseline on the same ones."""
+    ours, theirs, start = [], [], time.perf_counter()
+    fits = []
+    for problems, actions, baseline in instances:
+        try:
+            learner = learner_class(DIM, prior=prior(family)).fit(problems[:TRAIN], actions[:TRAIN])
+        except rl.InconsistentDataError:
+            continue
+        fits.append((learner.weights, baseline, problems, actions))
+    milliseconds = 1e3 * (time.perf_counter() - start) / len(instances)
+    for weights, baseline, problems, actions in fits:
+        ours.append(wrong_share(weights, problems, actions))
+        if baseline is not None:
+            theirs.append(wrong_share(baseline, problems, actions))
+    cells = [
+        FAMILIES[family],
+        learner_class.__name__,
+        f"{len(fits)} of {len(instances)}",
+        summary(ours) if ours else "-",
+        summary(theirs) if theirs else "-",
+        summary(np.subtract(ours, theirs)) if theirs else "-",
+        TARGETS.get((family, learner_class), "-") if theirs else "-",
+        f"{milliseconds:.0f}",
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def table(title, baseline, instances_of):
+    print(f"\n### {title}\n")
+    print(f"| family | learner | fitted | % wrong | {baseline} | difference | target | fit (ms) |")
+    print("| --- " * 8 + "|")
+    for family in FAMILIES:
+        instances = list(instances_of(family))
+        for learner_class in (Incenter, MaxMargin, BayesPoint):
+            print(row(family, learner_class, instances), flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, help="the data folder")
+    parser.add_argument("--quick", action="store_true", help="two fresh instances of each family")
+    parser.add_argument("--seed", type=int, default=1000, help="seeds the fresh instances")
+    arguments = parser.parse_args()
+    print("Means ± standard errors. Incenter refuses the instances whose decisions contradict.")
+    if arguments.folder is None or arguments.quick:
+        print("\nThe stored instances are skipped: they need the data folder, and no --quick.")
+    else:
+        with np.load(arguments.folder / "invopt_families.npz") as file:
+            table("Stored instances", "InvOpt", lambda family: stored(file, family))
+    count = 2 if arguments.quick else 60
+    table("Fresh instances", "its program", lambda family: fresh(family, count, arguments.seed))
+
+
+if __name__ == "__main__":
+    main()
