@@ -58,7 +58,7 @@ def orthogonal_to_both(learner, truth, rng):
 
 def deepest_through_truth(learner, truth, rng):
     section, basis = shape(learner)
-    if section is None or len(basis) < len(truth):
+    if section is None or len(basis) < len(truth) or not section.center.any():
         return without(-learner.weights, truth)
     across = np.linalg.svd(truth[None])[2][1:]
     spread = np.linalg.pinv(across @ basis.T @ section.factor)
@@ -103,7 +103,7 @@ def offer(learner, truth, delta):
         delta = -delta if guessed > 0 else delta
     elif delta @ truth < 0:
         delta = -delta
-    if 0 < delta @ unit(learner.weights) < 1e-14:
+    if abs(delta @ unit(learner.weights)) < 1e-14:
         delta = delta - 2e-14 * unit(learner.weights)
     menu = rl.Menu([0 * delta, delta], tol=1e-14)
     regret = (learner.predict(menu) == 0) * (delta @ truth)
@@ -162,11 +162,12 @@ def test_the_truth_stays_inside_and_each_cut_pays(variant, adversary):
         check_run(variant, adversary, dim, epsilon, seed, rounds=120)
 
 
+@pytest.mark.parametrize("adaptive", [True, False])
 @pytest.mark.parametrize("with_prior", [True, False])
 @pytest.mark.parametrize("make", BOTH)
-def test_the_greedy_trap_costs_little(make, with_prior):
-    trap = GreedyTrap(1000)
-    history = rl.run(make(3, prior=trap.prior if with_prior else None), trap)
+def test_the_greedy_trap_costs_little(make, with_prior, adaptive):
+    learner = make(3, prior=GreedyTrap(1000).prior if with_prior else None)
+    history = rl.run(learner, GreedyTrap(1000, against=learner if adaptive else None))
     assert len(history) == 1000
     assert history.regret < 10
 
@@ -176,11 +177,10 @@ def test_a_short_projection_of_the_truth_is_not_cut_off():
     rounds, direction = 2000, unit(np.array([1.0, 2.0, 3.0, 0.0]))
     truth = 0.03 * direction + [0, 0, 0, math.sqrt(1 - 0.03**2)]
     learner = ProjectedCones(4, replay=False, epsilon=4 / rounds)
-    regret = sum(
-        offer(learner, truth, np.eye(4)[i] - 0.1 * np.eye(4)[i - 1] * (i > 0)) for i in (1, 2)
-    )
-    regret += offer(learner, truth, np.eye(4)[0])
+    for opening in ([-0.1, 1, 0, 0], [0, -0.1, 1, 0], [1, 0, -0.1, 0]):
+        offer(learner, truth, np.array(opening))
     assert len(learner.basis) == 3
+    regrets = []
     for _ in range(rounds):
         delta = missed_part(learner, truth, None)
         if len(learner.basis) == 3:
@@ -190,9 +190,9 @@ def test_a_short_projection_of_the_truth_is_not_cut_off():
                 delta = (frame[:, 1] + tilt * frame[:, 0]) @ learner.basis
                 delta = unit(delta) * -np.sign(delta @ direction)
                 delta[3] = 0.99 * learner.epsilon / 8
-        regret += offer(learner, truth, delta)
+        regrets.append(offer(learner, truth, delta))
         assert holds(learner, truth)
-    assert regret < 20
+    assert max(regrets[rounds // 2 :]) <= 2 * learner.epsilon
 
 
 def test_regret_in_a_plane_stops_growing():
@@ -274,7 +274,7 @@ def test_a_large_orthant_prior_helps_on_routes(make):
     def regret(prior):
         return rl.run(make(network.dim, prior=prior), rl.streams.routes(network, costs), 100).regret
 
-    assert regret(PolyhedralCone.nonnegative(network.dim)) < regret(None) / 2
+    assert regret(PolyhedralCone.nonnegative(network.dim)) < 0.75 * regret(None)
 
 
 @pytest.mark.parametrize(

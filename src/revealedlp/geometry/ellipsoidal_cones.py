@@ -66,7 +66,7 @@ class EllipsoidalCone:
         return bool(in_span and np.linalg.norm(coordinates[1:]) <= (1 + tol) * coordinates[0])
 
     def cut(self, normal: ArrayLike) -> Self:
-        """A smaller cone around the part where ``normal @ x >= 0``.
+        """A cone around the part with ``normal @ x >= 0``, of less volume but maybe more angle.
 
         Raises :class:`~revealedlp.InfeasibleError` if only the origin is left.
         """

@@ -11,6 +11,7 @@ from revealedlp.geometry.circumcenters import circumcenter
 from revealedlp.geometry.cones import Cone
 from revealedlp.geometry.ellipsoidal_cones import EllipsoidalCone
 from revealedlp.geometry.ellipsoids import Ellipsoid
+from revealedlp.inverse_opt.guarantee import RegretGuarantee
 from revealedlp.online.cutting import CuttingLearner, RoundKind
 from revealedlp.online.objective import Observation
 from revealedlp.online.regions import BallRegion, Cut, Region
@@ -20,7 +21,7 @@ CENTRAL_DROP, SHALLOW_DROP = 0.8, 0.18  # n times the least fall of the potentia
 _WIDEST_START = math.atan(1e5)  # a wider prior counts as not pointed
 
 
-class ConeLearner(CuttingLearner):
+class ConeLearner(CuttingLearner, RegretGuarantee):
     """The base of the two learners of Besbes, Fonseca and Lobel.
 
     Attributes
@@ -32,7 +33,7 @@ class ConeLearner(CuttingLearner):
     _idle_cost = 1.0  # the most regret in a round without an update, in epsilons
 
     def __init__(self, dim: int, *, prior: Cone | None, replay: bool, epsilon: float) -> None:
-        self.epsilon = as_number(epsilon, "epsilon", 1e-9, 0.5)
+        self.epsilon = as_number(epsilon, "epsilon", 1e-8, 0.5)
         require_room(
             as_count(dim, "dim") ** 2,
             f"the {dim} x {dim} matrix of {type(self).__name__}",
@@ -49,20 +50,8 @@ class ConeLearner(CuttingLearner):
         super().learn(observation)
         self.last_kind = RoundKind.NO_UPDATE if self._region is before else self._kind(before)
 
-    def regret_bound(self, rounds: int, *, diameter: float = 1.0) -> float:
-        """The most regret in ``rounds`` rounds against an exact agent with weights of length 1.
-
-        It assumes that every guess has an optimum, as on any bounded set with no ``domain``.
-
-        Parameters
-        ----------
-        rounds
-            The number of rounds, counted from the start.
-        diameter
-            The greatest distance between the features of two actions of one problem.
-        """
-        rounds, diameter = as_count(rounds, "rounds", 0), as_number(diameter, "diameter", 0.0)
-        return diameter * min(rounds, self.update_bound() + self._idle_cost * self.epsilon * rounds)
+    def _bound(self, rounds: int, diameter: float) -> float:
+        return diameter * (self.update_bound() + self._idle_cost * self.epsilon * rounds)
 
     @abstractmethod
     def update_bound(self) -> float:

@@ -4,11 +4,12 @@ from abc import abstractmethod
 
 from scipy.linalg import norm
 
-from revealedlp._arrays import Vector, as_count, as_number, unit_rows
+from revealedlp._arrays import Vector, as_number, unit_rows
+from revealedlp.inverse_opt.guarantee import RegretGuarantee
 from revealedlp.online.objective import ObjectiveLearner, Observation
 
 
-class MistakeDrivenLearner(ObjectiveLearner):
+class MistakeDrivenLearner(ObjectiveLearner, RegretGuarantee):
     """Changes its weights only after a mistake. A subclass writes ``_step_along`` and ``_bound``.
 
     If the guess had to be repaired, the rays and faces that it still violates get a step too.
@@ -24,28 +25,9 @@ class MistakeDrivenLearner(ObjectiveLearner):
                 # A ray has no length of its own, so it borrows the mistake's.
                 self._step_along(unit_rows(repair[None])[0] * length(cut))
 
-    def regret_bound(self, rounds: int, *, diameter: float = 1.0) -> float:
-        """The most regret in ``rounds`` rounds against an exact agent with weights of length 1.
-
-        It assumes that every guess has an optimum, as on any bounded set with no ``domain``.
-
-        Parameters
-        ----------
-        rounds
-            The number of rounds, counted from the start.
-        diameter
-            The greatest distance between the features of two actions of one problem.
-        """
-        rounds, diameter = as_count(rounds, "rounds", 0), as_number(diameter, "diameter", 0.0)
-        return min(rounds * diameter, self._bound(rounds, diameter))
-
     @abstractmethod
     def _step_along(self, cut: Vector) -> None:
         """Learn from one nonzero cut."""
-
-    @abstractmethod
-    def _bound(self, rounds: int, diameter: float) -> float:
-        """The learner's own regret bound, for checked arguments."""
 
 
 def as_step(value: float) -> float:

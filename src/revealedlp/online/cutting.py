@@ -17,7 +17,6 @@ _SLACK_FACTOR = 10  # six decimals are coarser than the relative tolerance on nu
 _LEAST_SLACK = 1e-9
 _REPLAY_WORK = 2 * 10**8  # multiplications that one update may spend on replay
 _STEP_OVERHEAD = 10**4  # the interpreter's share of a step, in multiplications
-_MAX_RECENTERINGS = 8  # in one update: each costs as much as dim cuts
 
 
 class RoundKind(Enum):
@@ -106,8 +105,9 @@ class CuttingLearner(ObjectiveLearner):
         allowances = 0.0
         if isinstance(region, BallRegion) and region.tolerant:
             allowances = region.radius * np.array([cut.slack for cut in stored])
-        recenterings = 0
-        for _ in range(1 + work // (self.dim**2 + rows.size + _STEP_OVERHEAD)):
+        steps = 1 + work // (self.dim**2 + rows.size + _STEP_OVERHEAD)
+        while steps > 0:
+            steps -= 1
             center = region.center
             faces = self._prior_cuts(center)
             margins = np.concatenate([rows @ center + allowances, faces @ center, [0.0]])
@@ -121,9 +121,10 @@ class CuttingLearner(ObjectiveLearner):
                 )
                 smaller = self._cut(region, (cut,))
             if smaller is region:
-                smaller, recenterings = region.centered(), recenterings + 1
-                if smaller is region or recenterings == _MAX_RECENTERINGS:
-                    return smaller
+                smaller = region.centered()  # which can move the centre across another row
+                if smaller is region:
+                    break
+                steps -= self.dim
             region = smaller
         return region.centered()
 

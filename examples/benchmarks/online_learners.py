@@ -1,0 +1,142 @@
+"""The published figure of OnlineNewton, the greedy trap, and learning from unbounded guesses."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import revealedlp as rl
+from revealedlp.inverse_opt import (
+    CircumcenterPolicy,
+    CoRectron,
+    EllipsoidalCones,
+    GradientDescent,
+    GreedyTrap,
+    MultiplicativeWeights,
+    OnlineNewton,
+    ProjectedCones,
+)
+from revealedlp.known_constraints import LearnEllipsoid
+
+CONES = (EllipsoidalCones, ProjectedCones)
+LEARNERS = (GradientDescent, MultiplicativeWeights, OnlineNewton, CoRectron, *CONES, LearnEllipsoid)
+
+
+def print_table(title, header, rows):
+    print(f"\n### {title}\n")
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(row) + " |")
+
+
+def online_newton(seeds):
+    regrets = [
+        rl.run(OnlineNewton(2), rl.streams.segments(2, seed=seed), 10_000).regret
+        for seed in range(seeds)
+    ]
+    measured = f"{np.mean(regrets):.1f} ± {np.std(regrets, ddof=1):.1f}"
+    print_table(
+        f"Regret on segments, d = 2, 10,000 rounds: mean and deviation of {seeds} seeds",
+        ["learner", "measured", "published"],
+        [["OnlineNewton", measured, "7.8 ± 2.5"]],
+    )
+
+
+def greedy_trap(rounds):
+    def regret(make, prior, adaptive):
+        learner = make(3, prior=prior)
+        trap = GreedyTrap(rounds, against=learner if adaptive else None)
+        return f"{rl.run(learner, trap).regret:.2f}"
+
+    prior = GreedyTrap(rounds).prior
+    cases = [(CircumcenterPolicy, prior, f"at least {0.17 * rounds:g}")]
+    cases += [(make, known, "under 10") for make in CONES for known in (prior, None)]
+    rows = [
+        [
+            make.__name__,
+            "none" if known is None else "the trap's",
+            regret(make, known, adaptive=False),
+            regret(make, known, adaptive=True),
+            target,
+        ]
+        for make, known, target in cases
+    ]
+    header = ["learner", "prior", "fixed trap", "adaptive trap", "target"]
+    print_table(f"Regret on GreedyTrap({rounds})", header, rows)
+
+
+def sioux_falls(folder, rounds):
+    links = np.loadtxt(folder / "networks" / "SiouxFalls_flow.tntp", skiprows=1)
+    network = rl.Network(links[:, 0].astype(int), links[:, 1].astype(int))
+    trips = rl.play(GradientDescent(network.dim), rl.streams.routes(network, links[:, 3]), rounds)
+    return links[:, 3], [played.problem for played in trips]
+
+
+def stigler(folder, rounds):
+    """Each round, the foods' nutrients per dollar and the allowances move by up to a half."""
+    needs = pd.read_csv(folder / "diet" / "stigler_allowance.csv").iloc[0]
+    nutrients = pd.read_csv(folder / "diet" / "stigler_foods.csv")[needs.index].to_numpy().T
+    rng = np.random.default_rng(0)
+    return np.ones(nutrients.shape[1]), [
+        rl.LinearProgram(
+            -nutrients * rng.uniform(0.5, 1.5, nutrients.shape[1]),
+            -needs.to_numpy() * rng.uniform(0.5, 1.5, len(needs)),
+            sense="min",
+            bounds=(0, None),
+        )
+        for _ in range(rounds)
+    ]
+
+
+def netlib(path, rounds):
+    """Each round, one random constraint cuts off the file's optimum."""
+    program, rng = rl.LinearProgram.read(path), np.random.default_rng(0)
+    optimum, problems = program.solve(program.objective), []
+    while len(problems) < rounds:
+        normal, depth = rng.standard_normal(program.dim), rng.uniform(0, 0.1)
+        problem = program.with_constraint(
+            normal, normal @ optimum - depth * np.linalg.norm(optimum)
+        )
+        try:
+            problem.solve(program.objective)
+        except rl.InfeasibleError:
+            continue
+        problems.append(problem)
+    return program.objective, problems
+
+
+def unbounded_guesses(folder, rounds):
+    instances = {"Sioux Falls": sioux_falls(folder, rounds), "Stigler": stigler(folder, rounds)}
+    for name in ("adlittle", "blend"):
+        instances[name] = netlib(folder / "netlib" / f"{name}.mps", rounds)
+
+    def progress(make, weights, problems):
+        agent = rl.Agent(weights / np.linalg.norm(weights), problems)
+        quarters = rl.run(make(len(weights)), agent).round_regrets.reshape(4, -1).sum(axis=1)
+        return f"{quarters[0]:.3g} to {quarters[-1]:.3g}"
+
+    print_table(
+        f"Regret in the first and the last quarter of {rounds} rounds, where guesses are unbounded",
+        ["learner", *instances, "target"],
+        [
+            [make.__name__, *(progress(make, *case) for case in instances.values()), "falls"]
+            for make in LEARNERS
+        ],
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", type=Path, help="holds networks/, diet/ and netlib/")
+    parser.add_argument("--quick", action="store_true", help="fewer seeds and rounds")
+    arguments = parser.parse_args()
+    online_newton(seeds=3 if arguments.quick else 20)
+    greedy_trap(100 if arguments.quick else 1000)
+    if arguments.data is None or not arguments.data.is_dir():
+        print("\nSkipped the table of unbounded guesses: it needs the data folder.")
+    else:
+        unbounded_guesses(arguments.data, 20 if arguments.quick else 400)
+
+
+if __name__ == "__main__":
+    main()
