@@ -43,6 +43,8 @@ class WarmModel:
             np.zeros(n_columns, dtype=np.int32),
         )
         check(passed, "loading the model")
+        limit = 1_000 + 20 * (n_rows + n_columns)  # a degenerate model must not stall its caller
+        check(self._highs.setOptionValue("simplex_iteration_limit", limit), "limiting iterations")
 
     def add_row(self, row: Vector, side: float) -> None:
         """Also require ``row @ x <= side``."""

@@ -5,12 +5,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from revealedlp._arrays import Indices, Mask, Vector, as_floats, as_vector
-from revealedlp.errors import InputError
-from revealedlp.geometry.exact import Numbers, as_point, as_points, cast, is_exact, is_rational
+from revealedlp._arrays import Indices, Mask, Vector, require_room
+from revealedlp.geometry.exact import (
+    Numbers,
+    as_errors,
+    as_point,
+    as_points,
+    cast,
+    is_exact,
+    is_rational,
+)
 
 # Points closer than this many errors are in line with almost anything, so they prove nothing.
 _SEPARATION = 32
+_ENTRIES_PER_BATCH = 1_000_000
+MAX_PAIRS = 10_000_000
 
 
 def colline(points: ArrayLike, point: ArrayLike, *, tol: Any = 1e-9) -> list[list[int]]:
@@ -36,10 +45,7 @@ def colline(points: ArrayLike, point: ArrayLike, *, tol: Any = 1e-9) -> list[lis
     exact = (is_exact(center) or is_exact(others)) and is_rational(center) and is_rational(others)
     steps = cast(others, exact) - cast(center, exact)
     if not exact:
-        errors = as_vector(np.resize(as_floats(tol, "tol"), len(center)), "tol")
-        if not (errors > 0).all():
-            raise InputError(f"tol must be positive, not {tol!r}")
-        steps = steps / np.maximum(errors, 1e-100)
+        steps = steps / as_errors(tol, len(center))
     error = 0 if exact else 1
     sizes = np.abs(steps).max(axis=1)
     apart = np.flatnonzero(sizes > _SEPARATION * error)
@@ -47,7 +53,8 @@ def colline(points: ArrayLike, point: ArrayLike, *, tol: Any = 1e-9) -> list[lis
     first, second = apart[_similar_pairs(directions, (error / sizes[apart]).astype(float))]
     is_longer = sizes[first] >= sizes[second]
     far, near = np.where(is_longer, first, second), np.where(is_longer, second, first)
-    aligned = _are_aligned(steps[far], steps[near], error)
+    batches = np.array_split([far, near], 1 + len(far) * len(center) // _ENTRIES_PER_BATCH, axis=1)
+    aligned = np.concatenate([_are_aligned(steps[i], steps[j], error) for i, j in batches])
     return _group(far[aligned], near[aligned], sizes)
 
 
@@ -60,6 +67,7 @@ def _similar_pairs(directions: Vector, errors: Vector) -> Indices:
     order = np.argsort(keys - widths)
     ranks = np.arange(len(order))
     counts = np.searchsorted((keys - widths)[order], (keys + widths)[order], "right") - ranks - 1
+    require_room(int(counts.sum()), "comparing the directions that are within tol", MAX_PAIRS)
     first = np.repeat(ranks, counts)
     second = first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(counts) - counts, counts)
     return order[np.array([first, second])]

@@ -14,6 +14,7 @@ from revealedlp.errors import InputError
 from revealedlp.geometry.exact import (
     Number,
     Numbers,
+    as_errors,
     as_fraction,
     as_point,
     as_points,
@@ -63,10 +64,10 @@ class EdgeSpace:
     box: tuple[Number, Number]
 
     @classmethod
-    def through(cls, points: ArrayLike, *, bound: Number = 1.0, tol: Any = 0) -> Self:
+    def through(cls, points: ArrayLike, *, bound: Number = 1.0, tol: Any = None) -> Self:
         """The line through collinear feasible points, in the box ``|x| <= bound``.
 
-        ``tol`` is the error in the points' coordinates: one number, or one for each.
+        ``tol`` is the error in a float coordinate, if any: one number, or one for each.
         """
         known, size = as_points(points, "points"), as_positive(bound, "bound")
         spread = known.max(axis=0) - known.min(axis=0) if len(known) else np.zeros(1)
@@ -75,7 +76,8 @@ class EdgeSpace:
         axis = int(spread.argmax())
         origin, direction = _fit_line(known, axis)
         # A coordinate that moves by no more than its error says nothing about the box.
-        moving = ((spread > 4 * tol) & (direction != 0)) | (np.arange(len(spread)) == axis)
+        errors = 0 if tol is None or is_exact(known) else as_errors(tol, len(spread))
+        moving = ((spread > 4 * errors) & (direction != 0)) | (np.arange(len(spread)) == axis)
         wall = as_fraction(bound) if is_exact(known) else size
         exits = np.array([-wall - origin, wall - origin])[:, moving] / direction[moving]
         f0, f1 = _span(known[:, axis])

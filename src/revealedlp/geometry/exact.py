@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from revealedlp._arrays import as_matrix, as_vector, frozen
+from revealedlp._arrays import Vector, as_floats, as_matrix, as_vector, frozen
+from revealedlp.errors import InputError
 
 Number: TypeAlias = Any  # a float or a Fraction
 Numbers: TypeAlias = NDArray[Any]  # all floats, or all Fractions in an object array
@@ -48,6 +49,15 @@ def as_point(value: Any, name: str, size: int | None = None) -> Numbers:
 def as_points(value: Any, name: str, columns: int | None = None) -> Numbers:
     """Like :func:`as_point`, for a matrix with one point in each row."""
     return _keep_fractions(value, as_matrix(value, name, columns))
+
+
+def as_errors(tol: Any, dim: int) -> Vector:
+    """The error in each float coordinate, from one positive number or from one for each."""
+    errors = as_floats(tol, "tol")
+    errors = as_vector(np.full(dim, errors) if errors.ndim == 0 else errors, "tol", dim)
+    if not (errors > 0).all():
+        raise InputError(f"tol must be positive, not {tol!r}")
+    return np.maximum(errors, 1e-150)
 
 
 def _keep_fractions(value: Any, floats: Numbers) -> Numbers:

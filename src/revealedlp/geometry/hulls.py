@@ -7,7 +7,15 @@ from numpy.typing import ArrayLike
 
 from revealedlp._arrays import Matrix, Vector, as_matrix, as_number
 from revealedlp.errors import InputError
-from revealedlp.geometry.exact import Number, Numbers, as_point, as_points, cast, is_exact
+from revealedlp.geometry.exact import (
+    Number,
+    Numbers,
+    as_errors,
+    as_point,
+    as_points,
+    cast,
+    is_exact,
+)
 from revealedlp.geometry.half_spaces import HalfSpace, require_half_space
 
 
@@ -76,8 +84,8 @@ def best_below(points: Numbers, values: Numbers, heights: Numbers, slack: Number
         high = ((high_values - low_values[low]) / (high_heights - low_heights[low])).argmax()
         low = ((high_values[high] - low_values) / (high_heights[high] - low_heights)).argmin()
     start, share = points[below[low]], low_heights[low] / (low_heights[low] - high_heights[high])
-    best = start + share * (points[above[high]] - start)
-    return best
+    mixture: Numbers = start + share * (points[above[high]] - start)
+    return mixture
 
 
 class AffineHull:
@@ -111,7 +119,8 @@ class AffineHull:
         if not len(cloud):
             raise InputError("points must have at least one row")
         sizes = np.abs(cloud).max(axis=0)
-        errors = 1e-11 * sizes + 1e-15 * sizes.max() + 1e-150 if tol is None else tol
+        round_off = 1e-11 * sizes + 1e-15 * sizes.max() + 1e-150
+        errors = round_off if tol is None else as_errors(tol, len(sizes))
         self.center: Vector = cloud[0] + (cloud - cloud[0]).mean(axis=0)
         shifts = cloud - self.center
         # The floor keeps a coordinate that is all error from looking as wide as the others.

@@ -18,7 +18,7 @@ def enumerate_vertices(rows: Matrix, sides: Vector, equations: Matrix, levels: V
     center, widths = extremes.mean(axis=0), np.ptp(extremes, axis=0)
     moving = widths > 1e-13 * np.abs(extremes).max(axis=0)
     if not moving.any():
-        return center[None]
+        return extremes[:1]
     rows, sides = np.vstack([rows, equations, -equations]), np.concatenate([sides, levels, -levels])
     # With x = center + widths * w / t, the vertices are the extreme rays of a cone in (w, t).
     normals, slacks = (rows * widths)[:, moving], sides - rows @ center

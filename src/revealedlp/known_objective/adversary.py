@@ -13,7 +13,7 @@ from revealedlp.known_objective.learn_edge import MAX_BITS
 from revealedlp.online.environments import BaseEnvironment
 from revealedlp.online.protocols import Outcome
 
-MAX_DIM = 1_000
+MAX_DIM = 200
 _FLOAT_BITS = 52
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from revealedlp._arrays import Matrix, Vector
+from revealedlp._arrays import Mask, Matrix, Vector
 from revealedlp.geometry.half_spaces import HalfSpace
 
 
@@ -20,6 +20,7 @@ class Certificates(NamedTuple):
     objective: Vector
     points: Matrix
     normals: Matrix
+    offsets: Vector
     errors: Matrix
     """The error allowed in each coordinate of each point."""
     lowest: Vector
@@ -28,19 +29,27 @@ class Certificates(NamedTuple):
     @classmethod
     def start(cls, objective: Vector) -> Self:
         """Before any observation."""
-        no_rows = np.empty((0, len(objective)))
-        return cls(objective, no_rows, no_rows, no_rows, np.empty(0), np.empty(0))
+        no_rows, nothing = np.empty((0, len(objective))), np.empty(0)
+        return cls(objective, no_rows, no_rows, nothing, no_rows, nothing, nothing)
 
     def after(self, half_space: HalfSpace, point: Vector, error: Vector, is_slack: bool) -> Self:
         """Add an observation. It narrows the old intervals, and the old points narrow its own."""
         steps, errors = point - self.points, error + self.errors
-        normal = half_space.scaled_normal
-        lowest, highest = _multiplier_limits(*self._gains_and_rises(steps, errors, self.normals))
-        own_lowest, own_highest = _multiplier_limits(*self._gains_and_rises(-steps, errors, normal))
+        normal, offset = half_space.row(exact=False)
+        is_parallel = (self.normals == normal).all(axis=1)
+        lowest, highest = _multiplier_limits(
+            *self._gains_and_rises(steps, errors, self.normals),
+            was_allowed=is_parallel & (offset <= self.offsets),
+        )
+        own_lowest, own_highest = _multiplier_limits(
+            *self._gains_and_rises(-steps, errors, normal),
+            was_allowed=is_parallel & (self.offsets <= offset),
+        )
         return type(self)(
             self.objective,
             np.vstack([self.points, point]),
             np.vstack([self.normals, normal]),
+            np.append(self.offsets, offset),
             np.vstack([self.errors, error]),
             np.append(np.maximum(self.lowest, lowest), own_lowest.max(initial=0.0)),
             np.append(
@@ -54,15 +63,32 @@ class Certificates(NamedTuple):
         empty = np.flatnonzero(self.lowest > self.highest)
         return int(empty[0]) if len(empty) else None
 
-    def proves_best(self, point: Vector) -> bool:
-        """Whether the point was optimal under a slack constraint, and so is the best of all."""
-        return bool((self.points[self.highest == 0] == point).all(axis=1).any())
+    @property
+    def is_slack(self) -> Mask:
+        """For each observation, whether its constraint is known to have cost nothing."""
+        is_slack: Mask = (self.highest == 0) & (self.lowest == 0)
+        return is_slack
+
+    def proves_best(self, point: Vector | None, half_space: HalfSpace) -> bool:
+        """Whether the point was optimal under a slack constraint, or a looser one than this."""
+        if point is None:
+            return False
+        return any(
+            self.lowest[row] == self.highest[row] == 0
+            or (
+                self.offsets[row] >= half_space.scaled_offset
+                and (self.normals[row] == half_space.scaled_normal).all()
+            )
+            for row in np.flatnonzero((self.points == point).all(axis=1))
+        )
 
     def violations(self, point: Vector, error: Vector) -> Vector:
         """For each observation, a number that is positive if it proves the point infeasible."""
         gains, rises = self._gains_and_rises(point - self.points, error + self.errors, self.normals)
         multipliers = np.where(rises > 0, self.highest, self.lowest)
-        return gains - np.minimum(multipliers, 1e100) * rises
+        # An empty interval means that the errors were understated, and proves nothing.
+        excess = gains - np.clip(multipliers, 0.0, 1e100) * rises
+        return np.where(self.lowest <= self.highest, excess, 0.0)
 
     def _gains_and_rises(
         self, steps: Matrix, errors: Matrix, normals: Matrix
@@ -72,8 +98,12 @@ class Certificates(NamedTuple):
         return gains, (steps * normals + errors * np.abs(normals)).sum(axis=1)
 
 
-def _multiplier_limits(gains: Vector, rises: Vector) -> tuple[Vector, Vector]:
-    """The range of multipliers for which ``gain <= multiplier * rise``, pair by pair."""
+def _multiplier_limits(gains: Vector, rises: Vector, was_allowed: Mask) -> tuple[Vector, Vector]:
+    """The range of multipliers for which ``gain <= multiplier * rise``, pair by pair.
+
+    A point that the constraint is known to allow can gain nothing, whatever its rounding.
+    """
     with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
         ratios = gains / rises
-    return np.where(rises > 0, ratios, 0.0), np.where(rises < 0, ratios, np.inf)
+    highest = np.where(rises < 0, ratios, np.inf)
+    return np.where(rises > 0, ratios, 0.0), np.where(was_allowed & (gains > 0), -np.inf, highest)

@@ -1,8 +1,14 @@
-"""LearnCut's inner loop: optimise over the cuts, and add one while the optimum is refuted."""
+"""LearnCut's inner loop: optimise over the cuts, and add one while the optimum is refuted.
+
+A cut is a row ``(a, b)`` that means ``a @ x <= b``.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from revealedlp._arrays import Matrix, Vector
+from revealedlp._arrays import Mask, Matrix, Vector
 from revealedlp._solvers.warm import WarmModel
 from revealedlp.geometry.half_spaces import HalfSpace
 from revealedlp.geometry.hulls import AffineHull
@@ -10,73 +16,157 @@ from revealedlp.known_objective.certificates import Certificates
 
 _REACH = 100.0  # how far beyond the observed points to look, in multiples of their spread
 _PULL = 100.0  # the weight of the refuting point against all the others together
+_EXPLAINED = 0.01  # the weight of a point that already lies on enough cuts
+_FALL_OFF = 4  # the power of distance by which a point's weight falls
 _CUTS_PER_DIMENSION = 4
+_MOST_WORK = 10**8  # of one search: about a second
+_TOUCHING = 2  # multiples of the noise within which a point lies on a cut
+
+
+class Finding(NamedTuple):
+    """The result of a search."""
+
+    point: Vector | None
+    """An optimum over the cuts that no observation refutes, if one was found."""
+    cuts: Matrix
+    work: int = 0
+    """The cost, counted and not timed so that runs repeat: points times rank squared, per LP."""
 
 
 class CutSearch:
-    def __init__(self, certificates: Certificates, noise: Vector) -> None:
-        self.certificates, self.noise = certificates, noise
-        self.flat = AffineHull(certificates.points, tol=noise)
-        self.local = self.flat.to_local(certificates.points)
-        self.walls = _walls(certificates.points, noise)
+    """Guesses facets for one set of observations. It never changes after it is built.
 
-    def run(self, problem: HalfSpace, cuts: Matrix) -> tuple[Vector | None, Matrix]:
-        flat = self.flat
-        costs = flat.basis @ self.certificates.objective
+    All LPs are posed in the affine hull of the observed points, which learns the hidden equalities
+    at no cost and makes the units of the variables irrelevant.
+    """
+
+    def __init__(self, certificates: Certificates, noise: Vector) -> None:
+        self._certificates, self._points, self._noise = certificates, certificates.points, noise
+
+    @cached_property
+    def walls(self) -> Matrix:
+        """Cuts on single coordinates: an extreme value that two points share is no accident."""
+        dim, blocks = len(self._noise), []
+        for sign in (1.0, -1.0):
+            extremes = (sign * self._points).max(axis=0)
+            shared = (sign * self._points >= extremes - self._noise).sum(axis=0) >= 2
+            blocks.append(np.column_stack([sign * np.eye(dim)[shared], extremes[shared]]))
+        return np.vstack(blocks)
+
+    @cached_property
+    def _flat(self) -> AffineHull:
+        return AffineHull(self._points, tol=self._noise)
+
+    @cached_property
+    def _local(self) -> Matrix:
+        return self._flat.to_local(self._points)
+
+    def run(self, problem: HalfSpace, cuts: Matrix) -> Finding:
+        """Optimise over the cuts and the half-space, adding cuts until no observation objects."""
+        costs = self._flat.basis @ self._certificates.objective
         if not costs.any():
-            return None, cuts
+            return Finding(None, cuts)
         today = np.append(problem.scaled_normal, problem.scaled_offset)
-        rows, sides = self._in_flat(np.vstack([today, self.walls, cuts]))
+        rows, sides = self._restrict(np.vstack([today, self.walls, cuts]))
         outer = WarmModel("outer", costs / np.abs(costs).max(), rows, sides, _REACH)
-        separator = None
-        for _ in range(_CUTS_PER_DIMENSION * flat.rank + 1):
-            local = outer.solve()
-            if local is None:
+        separator, work, step = None, 0, len(self._points) * self._flat.rank**2
+        for _ in range(min(_CUTS_PER_DIMENSION * self._flat.rank, 1 + _MOST_WORK // step)):
+            work += step
+            optimum = outer.solve()
+            if optimum is None:
                 break
-            point = flat.to_global(local)
-            violations = self.certificates.violations(point, self.noise)
+            point = self._flat.to_global(optimum)
+            violations = self._certificates.violations(point, self._noise)
             if violations.max() <= 0:
-                return point, cuts
-            distances = np.linalg.norm(self.local - local, axis=1)
-            witness = (violations / np.maximum(distances, 1e-100)).argmax()
-            costs = np.append(self.local[witness] * _PULL, -1 - _PULL)
-            if separator is None:
-                rows = np.column_stack(
-                    [np.vstack([-local, self.local]), -np.ones(len(self.local) + 1)]
-                )
-                rows[0, -1] = 1
-                separator = WarmModel("separator", costs, rows, -np.eye(1, len(rows))[0], np.inf)
-            else:
-                separator.set_costs(costs)
-                separator.set_row(0, np.append(-local, 1))
-            cut = separator.solve()
+                return Finding(point, cuts, work)
+            separator = separator or _Separator(self._local, self._interest(cuts))
+            cut = separator.cut_off(optimum, violations)
             if cut is None:
                 break
-            cut = cut / np.abs(cut[:-1]).max()
             outer.add_row(cut[:-1], cut[-1])
-            normal = flat.projector @ cut[:-1]
-            cuts = np.vstack(
-                [cuts, np.append(normal, cut[-1] + normal @ flat.center) / np.abs(normal).max()]
-            )
-        return None, cuts
+            cuts = np.vstack([cuts, self._extend(cut)])
+        return Finding(None, cuts, work)
 
-    def _in_flat(self, cuts: Matrix) -> tuple[Matrix, Vector]:
+    def satisfied(self, cuts: Matrix) -> Matrix:
+        """The cuts that the newest point satisfies."""
+        heights = cuts[:, :-1] @ self._points[-1] - cuts[:, -1]
+        return cuts[heights <= self._margins(cuts)]
+
+    def confirmed(self, cuts: Matrix) -> Matrix:
+        """The cuts that touch more points than a plane can by chance.
+
+        Each is refitted to those points, so that rounding errors average out.
+        """
+        heights, touching = self._contacts(cuts)
+        keep = touching.sum(axis=1) > self._flat.rank
+        cuts = cuts[keep]
+        for cut, misses, on in zip(cuts, heights[keep], touching[keep], strict=True):
+            if np.abs(misses[on]).max() > 1e-4 * self._margins(cut):
+                design = np.column_stack([self._local[on], -np.ones(on.sum())])
+                left, sizes, right = np.linalg.svd(design, full_matrices=False)
+                # The last direction is the plane itself, and weak ones would only amplify noise.
+                firm = np.flatnonzero(sizes[:-1] > 1e-2 * sizes[0])
+                cut -= self._extend(misses[on] @ left[:, firm] / sizes[firm] @ right[firm])
+        return cuts
+
+    def _margins(self, cuts: Matrix) -> Vector:
+        """How far noise can move a point across each cut."""
+        return _TOUCHING * np.abs(cuts[..., :-1]) @ self._noise
+
+    def _contacts(self, cuts: Matrix) -> tuple[Matrix, Mask]:
+        """How far each point is beyond each cut, and whether it lies on it."""
+        heights = cuts[:, :-1] @ self._points.T - cuts[:, -1:]
+        return heights, np.abs(heights) <= self._margins(cuts)[:, None]
+
+    def _interest(self, cuts: Matrix) -> Vector:
+        """A weight for each point: high if it must lie on a facet that has not been found.
+
+        A point of an edge lies on ``rank - 1`` facets, and the polytope's optimum on ``rank``.
+        """
+        rank = self._flat.rank
+        _, touching = self._contacts(np.vstack([self.walls, cuts]))
+        support = touching.sum(axis=1)
+        is_facet: Mask = (support > rank) | (np.arange(len(support)) < len(self.walls))
+        found = touching[is_facet & (support < len(self._points))].sum(axis=0)
+        return np.where(found < rank - 1 + self._certificates.is_slack, 1.0, _EXPLAINED)
+
+    def _restrict(self, cuts: Matrix) -> tuple[Matrix, Vector]:
+        """The cuts in local coordinates, without those that hold on the whole affine hull."""
         normals, offsets = cuts[:, :-1], cuts[:, -1]
-        rows, sides = normals @ self.flat.basis.T, offsets - normals @ self.flat.center
-        sizes = np.abs(rows).max(axis=1)
-        errors = np.abs(normals) @ self.noise
-        keep = (sizes > 4 * errors) | (sides < -4 * errors)
+        rows, sides = normals @ self._flat.basis.T, offsets - normals @ self._flat.center
+        sizes, errors = np.abs(rows).max(axis=1), self._margins(cuts)
+        keep = (sizes > errors) | (sides < -errors)
         sizes = np.maximum(sizes, errors)[keep]
-        return rows[keep] / sizes[:, None], np.clip(sides[keep] / sizes, -1e9, 1e9)
+        far = 1e9 * sizes
+        return rows[keep] / sizes[:, None], np.clip(sides[keep], -far, far) / sizes
+
+    def _extend(self, cut: Vector) -> Vector:
+        """A cut in local coordinates, as one on the whole space."""
+        normal = self._flat.projector @ cut[:-1]
+        return np.append(normal, cut[-1] + normal @ self._flat.center)
 
 
-def _walls(points: Matrix, noise: Vector) -> Matrix:
-    """Bounds on single coordinates: an extreme value that two points share is no accident."""
-    walls = []
-    for sign in (1.0, -1.0):
-        extremes = (sign * points).max(axis=0)
-        shared = np.flatnonzero((sign * points >= extremes - noise).sum(axis=0) >= 2)
-        rows = np.zeros((len(shared), points.shape[1] + 1))
-        rows[np.arange(len(shared)), shared], rows[:, -1] = sign, extremes[shared]
-        walls.append(rows)
-    return np.vstack(walls)
+class _Separator:
+    """Finds a facet of the points' hull that cuts off a refuted point, and looks like a true one.
+
+    The LP minimises a weighted sum of the points' slacks ``b - a @ x >= 0``, while the refuted
+    point's slack is at most -1. Such a sum is least when many slacks are zero.
+    """
+
+    def __init__(self, points: Matrix, interest: Vector) -> None:
+        self._points, self._interest = points, interest
+        rows = np.column_stack([points, -np.ones(len(points))])
+        sides = np.append(-1.0, np.zeros(len(rows)))
+        self._model = WarmModel("separator", rows[0], np.vstack([rows[0], rows]), sides, np.inf)
+
+    def cut_off(self, refuted: Vector, violations: Vector) -> Vector | None:
+        """The cut, or None if the point is within the hull."""
+        distances = np.linalg.norm(self._points - refuted, axis=1) + 1e-3
+        # Some facet through the refuting point cuts it off, and nearby points share that facet.
+        witness = self._points[(violations / distances).argmax()]
+        weights = self._interest / distances**_FALL_OFF
+        target = (_PULL * witness + weights @ self._points / weights.sum()) / (_PULL + 1)
+        self._model.set_costs(_PULL * np.append(target, -1.0))
+        self._model.set_row(0, np.append(-refuted, 1.0))
+        cut = self._model.solve()
+        return None if cut is None else cut / np.abs(cut[:-1]).max()

@@ -1,5 +1,6 @@
 """LearnEdge: learn the lines that carry the polytope's edges, then bisect for their ends."""
 
+import copy
 import math
 from collections import Counter
 from enum import IntEnum, StrEnum
@@ -168,6 +169,10 @@ class LearnEdge(KnownObjectiveLearner):
         return Prediction(rule, None if point is None else point.copy(), edge)
 
     def _decide(self, problem: HalfSpace) -> Prediction:
+        if problem.exact and self._arithmetic == _Arithmetic.WHOLE:
+            twin = copy.copy(self)
+            twin._adopt(_Arithmetic.FRACTIONS)
+            return twin._decide(problem)
         normal, offset = problem.row(self.exact)
         slack = np.abs(normal) @ self._noise
         if self._optimum is not None and self._optimum @ normal - offset <= slack:
@@ -193,11 +198,16 @@ class LearnEdge(KnownObjectiveLearner):
     def _update(self, problem: HalfSpace, action: ArrayLike) -> None:
         prediction = self.explain(problem)
         floats = self._observe(problem, action)
-        point = self._in_own_numbers(problem, as_point(action, "action", self.dim))
         self._require_within_bound(floats)
+        point, was_exact = floats, self.exact
+        if self._arithmetic != _Arithmetic.FLOATS:
+            given = as_point(action, "action", self.dim)
+            row = np.append(problem.normal, problem.offset)
+            self._adopt(max(_Arithmetic.of(row), _Arithmetic.of(given)))
+            point = cast(given, self.exact)
+        if self.exact != was_exact or (problem.exact and not self.exact):
+            prediction = self._decide(problem)
         self.prediction_rule, self.update_rule = prediction.rule, None
-        if prediction.point is not None:
-            prediction = prediction._replace(point=cast(prediction.point, self.exact))
         if not self._is_right(prediction.point, point):
             self._record(problem, floats)
             self.update_rule = self._learn(problem, prediction, point)
@@ -291,17 +301,13 @@ class LearnEdge(KnownObjectiveLearner):
                 "overstating it costs little"
             )
 
-    def _in_own_numbers(self, problem: HalfSpace, point: Numbers) -> Numbers:
-        """The point in the learner's arithmetic, after changing that to suit the data."""
-        if self._arithmetic != _Arithmetic.FLOATS:
-            was_exact = self.exact
-            row = np.append(problem.normal, problem.offset)
-            self._arithmetic = max(self._arithmetic, _Arithmetic.of(row), _Arithmetic.of(point))
-            if self.exact != was_exact:
-                self._points = cast(self._points, self.exact)
-                self._optimum = None if self._optimum is None else cast(self._optimum, self.exact)
-                self._edges = EdgeBundle(self.dim, (e.cast(self.exact) for e in self.edges))
-        return cast(point, self.exact)
+    def _adopt(self, arithmetic: _Arithmetic) -> None:
+        """Convert what is known, if the data now call for another kind of number."""
+        was_exact, self._arithmetic = self.exact, max(self._arithmetic, arithmetic)
+        if self.exact != was_exact:
+            self._points = cast(self._points, self.exact)
+            self._optimum = None if self._optimum is None else cast(self._optimum, self.exact)
+            self._edges = EdgeBundle(self.dim, (edge.cast(self.exact) for edge in self.edges))
 
     @property
     def _noise(self) -> Numbers:

@@ -10,6 +10,7 @@ from revealedlp.geometry.half_spaces import HalfSpace
 
 _SMALLEST_SCALE = 1e-100
 _ROUND_OFF = 1e-3  # of the resolution: the noise that is assumed of data that show none
+_NOISE_PER_MISS = 2.5  # few misses come near the largest error, and noise is twice that
 _MARGIN = 4  # a gap counts as real once it is this many times the error allowed for
 
 
@@ -50,30 +51,32 @@ class Precision(NamedTuple):
     def start(cls, dim: int, tol: float) -> Self:
         """Before any observation."""
         tiny = np.full(dim, _SMALLEST_SCALE)
-        return cls(tol, tiny, 10.0 ** math.floor(math.log10(tol) + 1e-9), 0.0, tiny, tiny, tiny)
+        return cls._derive(tol, tiny, 10.0 ** math.floor(math.log10(tol) + 1e-9), 0.0)
 
     def after(self, half_space: HalfSpace, point: Vector) -> Self:
         """The tolerances once this observation is counted."""
         grown = self
         step = _decimal_step(point, self.step)
-        if step != self.step or (np.abs(point) >= self.scale).any() or not self.wobble:
-            grown = self._derive(np.maximum(self.scale, np.abs(point)), step, self.wobble)
-        miss = abs(height(half_space, point)) / reach(half_space, grown.resolution)
-        if grown.wobble < miss <= _MARGIN:
-            return grown._derive(grown.scale, step, miss)
+        if step != self.step or (np.abs(point) > self.scale).any():
+            grown = self._derive(self.tol, np.maximum(self.scale, np.abs(point)), step, self.wobble)
+        miss = height(half_space, point) / reach(half_space, grown.resolution)
+        # A violation is surely an error, but more than a small shortfall may be true slack.
+        if -1 / _NOISE_PER_MISS <= miss <= _MARGIN and abs(miss) > grown.wobble:
+            return self._derive(self.tol, grown.scale, step, abs(miss))
         return grown
 
-    def _derive(self, scale: Vector, step: float, wobble: float) -> Self:
-        tol, largest = self.tol, float(scale.max())
+    @classmethod
+    def _derive(cls, tol: float, scale: Vector, step: float, wobble: float) -> Self:
+        largest = float(scale.max())
         rounding = min(step, 0.01 * largest)  # tiny numbers typed by hand only look rounded
         # A coordinate that should be 0 holds the round-off of the large ones.
         floor = max(rounding, min(1e-8 * largest, tol), 1e-14 * largest)
         resolution = np.maximum(tol * scale, floor)
-        share = min(max(2.5 * wobble, _ROUND_OFF), _MARGIN)
+        share = min(max(_NOISE_PER_MISS * wobble, _ROUND_OFF), _MARGIN)
         noise = np.maximum(share * resolution, max(rounding, 1e-14 * largest))
-        generous = min(tol * max(1.0, largest), max(0.01 * largest, step, tol * largest))
-        allowance = np.full(len(scale), _MARGIN * generous)
-        return type(self)(tol, scale, step, max(wobble, 1e-99), resolution, noise, allowance)
+        # Not relative for tiny data, which may be only a solver's round-off at the origin.
+        allowance = np.full(len(scale), _MARGIN * tol * max(1.0, largest))
+        return cls(tol, scale, step, wobble, resolution, noise, allowance)
 
     def is_slack(self, half_space: HalfSpace, point: Vector) -> bool:
         """Whether the point is clearly off the plane, on the allowed side."""

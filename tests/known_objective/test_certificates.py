@@ -1,0 +1,21 @@
+import numpy as np
+import pytest
+
+from revealedlp.known_objective import gaussian_instance
+from revealedlp.known_objective.certificates import Certificates
+
+
+@pytest.mark.parametrize("decimals", [12, 3])
+def test_only_infeasible_points_are_refuted(decimals, record):
+    agent = gaussian_instance(3, deep=True)
+    error, certificates = np.full(3, 10.0**-decimals), Certificates.start(agent.objective)
+    for problem, action in zip(*record(agent, 150), strict=True):
+        is_slack = problem.excess(action) < -1e-9
+        certificates = certificates.after(problem, action.round(decimals), error, is_slack)
+    assert certificates.contradicted() is None
+
+    probes = np.vstack([np.random.default_rng(0).uniform(-1, 1, (400, 3)), agent.polytope.vertices])
+    refuted = np.array([certificates.violations(probe, error).max() > 0 for probe in probes])
+    infeasible = (probes @ agent.program.A_ub.T > agent.program.b_ub + 1e-12).any(axis=1)
+    assert not refuted[~infeasible].any()
+    assert refuted[infeasible].mean() > 0.8
