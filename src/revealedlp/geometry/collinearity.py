@@ -53,7 +53,8 @@ def colline(points: ArrayLike, point: ArrayLike, *, tol: Any = 1e-9) -> list[lis
     first, second = apart[_similar_pairs(directions, (error / sizes[apart]).astype(float))]
     is_longer = sizes[first] >= sizes[second]
     far, near = np.where(is_longer, first, second), np.where(is_longer, second, first)
-    batches = np.array_split([far, near], 1 + len(far) * len(center) // _ENTRIES_PER_BATCH, axis=1)
+    n_batches = 1 + len(far) * len(center) // _ENTRIES_PER_BATCH
+    batches = np.array_split(np.array([far, near]), n_batches, axis=1)
     aligned = np.concatenate([_are_aligned(steps[i], steps[j], error) for i, j in batches])
     return _group(far[aligned], near[aligned], sizes)
 

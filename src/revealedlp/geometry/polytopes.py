@@ -1,6 +1,5 @@
 """Small polytopes in full: vertices, edges and facets."""
 
-import math
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,12 +9,13 @@ from scipy import spatial
 
 from revealedlp._arrays import Indices, Mask, Matrix, as_matrix, as_vector, frozen, require_room
 from revealedlp.errors import InputError, SolverError
+from revealedlp.geometry.enumeration import most_rays
 from revealedlp.geometry.exact import Numbers, as_points, cast
 from revealedlp.geometry.hulls import AffineHull, ConvexHull
 from revealedlp.geometry.vertex_enumeration import enumerate_vertices
 
 MAX_POINTS = 2_000
-MAX_SIMPLICES = 2_000_000
+MAX_SIMPLICES = 1_000_000
 _TOUCHING = 1e-9  # in local coordinates, where the polytope fills a unit box
 
 
@@ -46,14 +46,29 @@ class Polytope(ConvexHull):
     """
 
     def __init__(self, points: ArrayLike) -> None:
+        self._build(points)
+
+    def _build(self, points: ArrayLike, inequalities: Matrix | None = None) -> None:
+        """Find the faces. Known ``inequalities``, rows ``(a, b)``, save searching for facets."""
         super().__init__(points)
         require_room(len(self.points), "listing the faces of a point set", MAX_POINTS)
         floats = cast(self.points, exact=False)
         self._flat = AffineHull(floats)
         self.rank = self._flat.rank
-        self._planes, touching = _facets(self._flat.to_local(floats))
-        corners = _corners(touching)
+        local = self._flat.to_local(floats)
+        planes = _hull_planes(local) if inequalities is None else self._localize(inequalities)
+        self._planes, touching = _facets(planes, local)
+        corners = _maximal(touching.T)
         self.points, self._touching = frozen(self.points[corners]), touching[:, corners]
+
+    def _localize(self, inequalities: Matrix) -> Matrix:
+        rows, sides, flat = inequalities[:, :-1], inequalities[:, -1], self._flat
+        normals = rows @ flat.basis.T
+        lengths = np.linalg.norm(normals, axis=1)
+        # The other rows are constant on the polytope.
+        varies = lengths > _TOUCHING * (np.abs(rows) @ np.abs(flat.basis).sum(axis=0))
+        planes: Matrix = np.column_stack([normals, rows @ flat.center - sides])[varies]
+        return planes / lengths[varies, None]
 
     @property
     def vertices(self) -> Numbers:
@@ -94,7 +109,10 @@ class Polytope(ConvexHull):
         equations = as_matrix(np.empty((0, dim)) if A_eq is None else A_eq, "A_eq", dim)
         sides = as_vector(b_ub, "b_ub", len(rows))
         levels = as_vector([] if b_eq is None else b_eq, "b_eq", len(equations))
-        return cls(enumerate_vertices(rows, sides, equations, levels))
+        polytope = cls.__new__(cls)
+        vertices = enumerate_vertices(rows, sides, equations, levels)
+        polytope._build(vertices, np.column_stack([rows, sides]))
+        return polytope
 
     @classmethod
     def from_program(cls, program: Any) -> Self:
@@ -153,28 +171,36 @@ class Polytope(ConvexHull):
         return f"Polytope(dim={self.dim}, vertices={len(self.vertices)}, edges={len(self.edges)})"
 
 
-def _facets(local: Matrix) -> tuple[Matrix, Mask]:
-    """Rows ``(a, a0)`` with ``a @ w + a0 <= 0`` inside, and the points that each one touches."""
+def _hull_planes(local: Matrix) -> Matrix:
+    """Rows ``(a, a0)`` that describe the hull as ``a @ w + a0 <= 0``, with ``a`` of length 1."""
     n_points, rank = local.shape
     if rank <= 1:
-        ends = [[1, -local.max()], [-1, local.min()]] if rank else []
-        planes = np.array(ends, dtype=float).reshape(-1, rank + 1)
-    else:
-        # McMullen's upper bound on the number of facets, within a factor of two.
-        most = math.comb(n_points - (rank + 1) // 2, rank // 2)
-        require_room(most, f"the hull of {n_points} points in {rank} dimensions", MAX_SIMPLICES)
-        try:
-            planes = np.unique(spatial.ConvexHull(local).equations, axis=0)
-        except spatial.QhullError as error:
-            raise SolverError(f"Qhull found no hull: {str(error).splitlines()[0]}") from None
-    require_room(len(planes) * n_points, "matching the facets with their points")
+        return np.array([[1, -local.max()], [-1, local.min()]]) if rank else np.empty((0, 1))
+    what = f"the hull of {n_points} points in {rank} dimensions"
+    require_room(most_rays(n_points, rank + 1), what, MAX_SIMPLICES)  # facets, by duality
+    try:
+        planes: Matrix = np.unique(spatial.ConvexHull(local).equations, axis=0)
+    except spatial.QhullError as error:
+        raise SolverError(f"Qhull found no hull: {str(error).splitlines()[0]}") from None
+    return planes
+
+
+def _facets(planes: Matrix, local: Matrix) -> tuple[Matrix, Mask]:
+    """The planes that are facets, each once, and the points that each one touches."""
+    require_room(len(planes) * len(local), "matching the facets with their points")
     touching = np.abs(planes[:, :-1] @ local.T + planes[:, -1:]) <= _TOUCHING
     distinct = np.sort(np.unique(touching, axis=0, return_index=True)[1])
-    return planes[distinct], touching[distinct]
+    facets = distinct[_maximal(touching[distinct])]
+    return planes[facets], touching[facets]
 
 
-def _corners(touching: Mask) -> Indices:
-    """The points whose facets are not all shared by another, with the first of any duplicates."""
-    counts = touching.T.astype(np.float32) @ touching.astype(np.float32)
-    covered = counts == counts.diagonal()[:, None]  # row i: the points on all of i's facets
-    return np.flatnonzero(~(covered & (~covered.T | np.tri(len(covered), k=-1, dtype=bool))).any(1))
+def _maximal(sets: Mask) -> Indices:
+    """The rows that no other row contains, with the first of any that are equal.
+
+    Facets are the maximal sets of points, and vertices the maximal sets of facets.
+    """
+    require_room(len(sets) ** 2, "comparing the faces with each other")
+    shared = sets.astype(np.float32) @ sets.T.astype(np.float32)
+    is_within = shared == shared.diagonal()[:, None]
+    is_earlier = np.tri(len(sets), k=-1, dtype=bool)
+    return np.flatnonzero(~(is_within & (~is_within.T | is_earlier)).any(axis=1))

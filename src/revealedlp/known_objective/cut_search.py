@@ -90,7 +90,8 @@ class CutSearch:
     def satisfied(self, cuts: Matrix) -> Matrix:
         """The cuts that the newest point satisfies."""
         heights = cuts[:, :-1] @ self._points[-1] - cuts[:, -1]
-        return cuts[heights <= self._margins(cuts)]
+        kept: Matrix = cuts[heights <= self._margins(cuts)]
+        return kept
 
     def confirmed(self, cuts: Matrix) -> Matrix:
         """The cuts that touch more points than a plane can by chance.
@@ -99,19 +100,20 @@ class CutSearch:
         """
         heights, touching = self._contacts(cuts)
         keep = touching.sum(axis=1) > self._flat.rank
-        cuts = cuts[keep]
-        for cut, misses, on in zip(cuts, heights[keep], touching[keep], strict=True):
+        kept: Matrix = cuts[keep]
+        for cut, misses, on in zip(kept, heights[keep], touching[keep], strict=True):
             if np.abs(misses[on]).max() > 1e-4 * self._margins(cut):
                 design = np.column_stack([self._local[on], -np.ones(on.sum())])
                 left, sizes, right = np.linalg.svd(design, full_matrices=False)
                 # The last direction is the plane itself, and weak ones would only amplify noise.
                 firm = np.flatnonzero(sizes[:-1] > 1e-2 * sizes[0])
                 cut -= self._extend(misses[on] @ left[:, firm] / sizes[firm] @ right[firm])
-        return cuts
+        return kept
 
     def _margins(self, cuts: Matrix) -> Vector:
         """How far noise can move a point across each cut."""
-        return _TOUCHING * np.abs(cuts[..., :-1]) @ self._noise
+        margins: Vector = _TOUCHING * np.abs(cuts[..., :-1]) @ self._noise
+        return margins
 
     def _contacts(self, cuts: Matrix) -> tuple[Matrix, Mask]:
         """How far each point is beyond each cut, and whether it lies on it."""
