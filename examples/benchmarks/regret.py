@@ -27,7 +27,7 @@ TUNED = {
     "OnlineNewton": ("step", [1, 10, 30, 100, 300]),
     "CoRectron": ("regularization", [0.003, 0.03, 0.1, 0.3, 1, 3]),
 }
-PUBLISHED_CONES = {"EllipsoidalCones": {"published": True}, "ProjectedCones": {"replay": False}}
+CONES = ["EllipsoidalCones", "ProjectedCones"]
 
 
 class Stream(NamedTuple):
@@ -116,9 +116,10 @@ def measure(stream, seeds, parallel):
             for value in values
             for clipped in {False, stream.prior is not None}
         )
-    for name, options in PUBLISHED_CONES.items():
-        results[name] = runs(name, **options)
-    for name in PUBLISHED_CONES:
+    for name in CONES:
+        # The printed update needs a pointed prior. Without one, only replay can be switched off.
+        printed = name == "EllipsoidalCones" and stream.prior is not None
+        results[name] = runs(name, **{"published": True} if printed else {"replay": False})
         results[f"{name}, replay"] = runs(name)
     results["Incenter"] = best(runs("Incenter", rescale=rescale) for rescale in (True, False))
     return results
@@ -134,8 +135,8 @@ def target(kind, ratio):
 
 
 def stream_tables(chosen, first_seed, jobs):
-    rivals = [*TUNED, *PUBLISHED_CONES]
-    others = [*(f"{name}, replay" for name in PUBLISHED_CONES), "Incenter"]
+    rivals = [*TUNED, *CONES]
+    others = [*(f"{name}, replay" for name in CONES), "Incenter"]
     heading(
         "Mean regret",
         "stream",

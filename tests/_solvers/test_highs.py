@@ -153,3 +153,46 @@ print(program.solve([1, 2]).tolist(), cp.Problem(cp.Maximize(x), [x <= 3.5]).sol
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (result.stdout, result.stderr) == ("[0.0, 1000.0] 3.0\n", "")
+
+
+@pytest.mark.parametrize("bounds", [(-1, 1), (0, None), (None, None), (0.01, 5)])
+def test_tall_programs_which_are_solved_through_their_duals(bounds):
+    rng = np.random.default_rng(4)
+    matrix, sides = rng.normal(size=(200, 30)), rng.uniform(1, 2, 200)
+    equal = rng.normal(size=(2, 30))
+    program = rl.LinearProgram(matrix, sides, equal, [0.1, 0], sense="min", bounds=bounds)
+    for costs in rng.normal(size=(3, 30)):
+        expected = linprog(costs, matrix, sides, equal, [0.1, 0], bounds).x
+        np.testing.assert_allclose(program.solve(costs), expected, atol=1e-8)
+    with pytest.raises(rl.InfeasibleError):
+        program.with_constraint(-matrix[0], -9).solve(costs)
+
+
+def test_a_tie_in_a_tall_program_is_broken_at_a_vertex():
+    matrix = np.random.default_rng(5).normal(size=(200, 30))
+    program = rl.LinearProgram(matrix, np.ones(200), sense="max", bounds=(-1, 1))
+    for gains in (matrix[0], np.zeros(30)):
+        point = program.solve(gains)
+        assert np.isclose(matrix @ point, 1).sum() + np.isclose(abs(point), 1).sum() >= 30
+    with pytest.raises(rl.UnboundedError):
+        rl.LinearProgram(abs(matrix), np.ones(200), sense="min", bounds=(None, 1)).solve(
+            np.ones(30)
+        )
+
+
+@pytest.mark.parametrize("stray", ["entries", "sides"])
+def test_stray_tiny_numbers_are_not_taken_for_units(stray):
+    rng = np.random.default_rng(6)
+    for _ in range(150):
+        matrix = np.vstack([rng.normal(size=(4, 4)) * (rng.random((4, 4)) < 0.6), -np.ones(4)])
+        matrix[range(4), range(4)] = 1
+        sides, costs = np.append(rng.random(4) * (rng.random(4) < 0.5), 3), rng.normal(size=4)
+        bounds = [(-1, 1), (0, 1), (0, None), (None, None)]
+        expected = linprog(costs, matrix, sides, bounds=bounds)
+        if stray == "entries":
+            matrix += (matrix == 0) * rng.normal(0, 1e-17, (5, 4))
+        else:
+            sides += (sides == 0) * 10 ** rng.uniform(-16, -10, 5)
+        if expected.status == 0:
+            program = rl.LinearProgram(matrix, sides, sense="min", bounds=bounds)
+            assert costs @ program.solve(costs) == pytest.approx(expected.fun, abs=1e-7)

@@ -7,7 +7,7 @@ import numpy as np
 
 from revealedlp._arrays import Vector
 from revealedlp._solvers.conic_scaling import rebalanced
-from revealedlp._solvers.highs import LinearModel
+from revealedlp._solvers.linear_model import LinearModel
 from revealedlp.errors import InfeasibleError, InputError, SolverError, UnboundedError
 
 # Near a smooth optimum the point is only as good as the square root of the gap.
@@ -47,6 +47,7 @@ class CompiledSet:
         if not (np.isfinite(self._data["A"].data).all() and (self._data["b"] > -np.inf).all()):
             raise InputError("the model's constants must be finite")
         self._positions = self._data["c"].argsort()[-variable.size :]
+        self._largest_constant = np.abs(self._data["b"]).max(initial=1.0)
         cones = self._data["dims"]
         is_linear = not penalties and cones.zero + cones.nonneg == len(self._data["b"])
         self._linear = self._as_linear_model() if is_linear else None
@@ -93,7 +94,7 @@ class CompiledSet:
 
     def _maximize_conic(self, data: dict[str, Any]) -> Vector:
         status, point = self._clarabel(data)
-        if status == "Solved":
+        if status == "Solved" and np.abs(point).max() <= _RUNAWAY**2 * self._largest_constant:
             return point
         feasibility, feasible = self._clarabel({**self._data, "c": np.zeros_like(point)})
         if feasibility == "PrimalInfeasible":
@@ -102,7 +103,7 @@ class CompiledSet:
             ray = point / np.abs(point).max()
             raise UnboundedError("the objective is unbounded", ray, None, feasible)
         # A logarithm grows for ever, but too slowly for any ray to show it.
-        runaway = _RUNAWAY * max(1.0, np.abs(self._data["b"]).max(), np.abs(feasible).max())
+        runaway = _RUNAWAY * max(self._largest_constant, np.abs(feasible).max())
         if feasibility == "Solved" and np.abs(point).max() > runaway:
             raise UnboundedError("the objective has no finite optimum", None, None, feasible)
         message = f"Clarabel found no optimum (status {status}); try units that are nearer 1"

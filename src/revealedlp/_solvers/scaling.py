@@ -32,42 +32,47 @@ def scale_model(
     lower: Vector,
     upper: Vector,
     integer: Mask | None,
-) -> ScaledModel:
-    """Give each variable a moderate size, then each row a largest entry of 1."""
+) -> tuple[Vector, list[ScaledModel]]:
+    """Each variable's likely size, and one or two scalings, with a largest entry of 1 in each row.
+
+    The first scaling keeps the user's units. A second follows if the data suggest sizes far from 1,
+    which may be real or may come from a stray tiny number: only solving both can tell.
+    """
     n_rows, n_columns = matrix.shape
     rows, columns = matrix.nonzero()
-    values = (
-        matrix[rows, columns] if isinstance(matrix, np.ndarray) else matrix.data[matrix.data != 0]
-    )
-    sizes = np.abs(values)
+    is_dense = isinstance(matrix, np.ndarray)
+    values = matrix[rows, columns] if is_dense else matrix.data[matrix.data != 0]
     sides = np.abs(np.where(row_upper < np.inf, row_upper, row_lower))
     extents = np.maximum(np.abs(lower), np.abs(upper))
 
-    units = _natural_sizes(rows, columns, sizes, sides, extents)
-    moderate = (units >= _SMALL) & (units <= _LARGE)
-    if integer is not None:
-        moderate |= integer
-    if moderate.all():
-        units = np.ones(n_columns)
-    else:
-        units = np.where(moderate, 1.0, np.exp2(np.round(np.log2(units))))  # 2^k scales exactly
-        values = values * units[columns]
-        sizes, lower, upper = np.abs(values), lower / units, upper / units
+    def scaled(units: Vector, entries: Vector) -> ScaledModel:
+        row_sizes = _largest(np.abs(entries), rows, n_rows)
+        if not row_sizes.all():  # an empty row holds or fails by the sign of its side alone
+            row_sizes = np.where(row_sizes > 0, row_sizes, np.clip(sides, 1e-100, 1e100))
+        return ScaledModel(
+            units,
+            lower / units,
+            upper / units,
+            row_lower / row_sizes,
+            row_upper / row_sizes,
+            rows.searchsorted(np.arange(n_rows + 1)).astype(np.int32),
+            columns.astype(np.int32),
+            entries / row_sizes[rows],
+            np.zeros(n_columns, np.int32) if integer is None else integer.astype(np.int32),
+        )
 
-    row_sizes = _largest(sizes, rows, n_rows)
-    if not row_sizes.all():  # an empty row holds or fails by the sign of its side alone
-        row_sizes = np.where(row_sizes > 0, row_sizes, np.clip(sides, 1e-100, 1e100))
-    return ScaledModel(
-        units,
-        lower,
-        upper,
-        row_lower / row_sizes,
-        row_upper / row_sizes,
-        rows.searchsorted(np.arange(n_rows + 1)).astype(np.int32),
-        columns.astype(np.int32),
-        values / row_sizes[rows],
-        np.zeros(n_columns, np.int32) if integer is None else integer.astype(np.int32),
-    )
+    as_given = scaled(np.ones(n_columns), values)
+    natural = _natural_sizes(rows, columns, np.abs(values), sides, extents)
+    ordinary = _is_moderate(natural) if integer is None else _is_moderate(natural) | integer
+    if ordinary.all():
+        return as_given.units, [as_given]
+    units = np.where(ordinary, 1.0, np.exp2(np.round(np.log2(natural))))  # 2^k scales exactly
+    likely = np.where(_is_moderate(extents), 1.0, units)
+    return likely, [as_given, scaled(units, values * units[columns])]
+
+
+def _is_moderate(sizes: Vector) -> Mask:
+    return (sizes >= _SMALL) & (sizes <= _LARGE)
 
 
 def _natural_sizes(
@@ -76,13 +81,17 @@ def _natural_sizes(
     """How far each variable can move before it meets its bound or fills a row by itself."""
     n_columns = len(extents)
     # A side of 0 says nothing about size, and nor does one that is only round-off.
-    telling = np.where(sides > 1e-13 * _largest(sizes, rows, len(sides)), sides, np.inf)
+    row_sizes = _largest(sizes, rows, len(sides))
+    telling = np.where(sides > 1e-13 * row_sizes, sides, np.inf)
     inverse = np.maximum(
         _largest(sizes / telling[rows], columns, n_columns),
         1 / np.where(extents > 0, extents, np.inf),
     )
     if inverse.min() >= 1 / _LARGE and inverse.max() <= 1 / _SMALL:
         return 1 / inverse
+    shares = sizes / row_sizes[rows]
+    real = shares > 1e-14 * _largest(shares, columns, n_columns)[columns]  # cos(pi / 2) is not
+    rows, columns, sizes = rows[real], columns[real], sizes[real]
     # One small side among ordinary ones is no reason to rescale, so look at the typical row.
     finite = np.isfinite(telling[rows])
     counts = np.bincount(columns[finite], minlength=n_columns)
@@ -94,19 +103,21 @@ def _natural_sizes(
     natural = np.minimum(typical, np.where(extents > 0, extents, np.inf))
     # A huge size may be a stand-in for infinity, so it counts only if nothing binds sooner.
     natural = np.where(natural > _LARGE, 1 / np.maximum(inverse, 1e-100), natural)
-    known = inverse > 0
-    return _spread_sizes(np.where(known, natural, 0.0), rows, columns, sizes, len(sides), counts)
+    natural = np.where(inverse > 0, natural, np.inf)
+    balanced = _balancing_sizes(
+        natural, rows[~finite], columns[~finite], sizes[~finite], len(sides)
+    )
+    huge = np.minimum(balanced, np.where(counts > 0, natural, np.inf))
+    return np.where(natural <= _LARGE, natural, np.where(huge < np.inf, huge, 1.0))
 
 
-def _spread_sizes(
-    natural: Vector, rows: Indices, columns: Indices, sizes: Vector, n_rows: int, counts: Indices
+def _balancing_sizes(
+    natural: Vector, rows: Indices, columns: Indices, sizes: Vector, n_rows: int
 ) -> Vector:
-    """Size the variables that meet only sides of 0 by the terms that they must balance."""
-    trusted = np.where((counts > 0) | (natural <= _LARGE), natural, 0.0)
-    terms = _largest(sizes * trusted[columns], rows, n_rows)
+    """In rows whose side is 0, how large each variable must be to match the ordinary terms."""
+    terms = _largest(sizes * np.where(natural <= _LARGE, natural, 0.0)[columns], rows, n_rows)
     inverse = _largest(sizes / np.where(terms > 0, terms, np.inf)[rows], columns, len(natural))
-    balanced = 1 / np.where(inverse > 0, inverse, 1.0)
-    return np.where(trusted > 0, trusted, balanced)
+    return np.divide(1.0, inverse, out=np.full(len(natural), np.inf), where=inverse > 0)
 
 
 def _largest(sizes: Vector, groups: Indices, n_groups: int) -> Vector:

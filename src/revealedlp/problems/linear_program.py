@@ -21,7 +21,7 @@ from revealedlp._arrays import (
     as_vector,
     frozen,
 )
-from revealedlp._solvers.highs import LinearModel
+from revealedlp._solvers.linear_model import LinearModel
 from revealedlp._solvers.model_files import read_model
 from revealedlp.errors import InputError, UnboundedError
 from revealedlp.problems import moves
@@ -183,7 +183,7 @@ class LinearProgram(VectorSet):
 
     def _floor(self) -> Vector:
         # Variables far smaller than 1 would be swamped by an allowance of tol.
-        return np.minimum(self._model.scaled.units * 1e3, 1.0)
+        return np.minimum(self._model.units * 1e3, 1.0)
 
     def _excess(self, points: Matrix) -> Matrix:
         """By how much each row is violated. It is negative where a row has slack."""
@@ -251,7 +251,7 @@ class LinearProgram(VectorSet):
 
     def _walls(self, point: Vector) -> tuple[Matrix, Matrix]:
         """The active inequalities and the equalities, with each variable in the solver's units."""
-        units, allowance = self._model.scaled.units, self._allowance(point)
+        units, allowance = self._model.units, self._allowance(point)
         active = self._excess(point) >= -self._row_allowance(allowance)
         equal = np.arange(len(active)) >= len(self.b_ub)
         at_lower, at_upper = point - self.lower <= allowance, self.upper - point <= allowance
@@ -263,7 +263,7 @@ class LinearProgram(VectorSet):
 
     def _cuts_along(self, point: Vector, directions: Matrix) -> Matrix:
         """The cut against the far end of each edge, or a unit along it if it has no end."""
-        directions = directions * self._model.scaled.units
+        directions = directions * self._model.units
         allowance = self._allowance(point)
         rates = np.hstack([(self._matrix @ directions.T).T, directions, -directions])
         room = np.concatenate([-self._excess(point), self.upper - point, point - self.lower])

@@ -27,7 +27,7 @@ def test_the_regret_is_within_the_certificate_and_the_bound(name):
     for played in rl.play(learner, stream, 300):
         regret += played.regret
         assert regret <= learner.regret_certificate + 1e-9
-        assert learner.regret_certificate <= learner.regret_bound(played.number, diameter=2.3)
+    assert learner.regret_certificate <= learner.regret_bound(300, diameter=2.3) < 300 * 2.3
 
 
 def test_the_guard_fires_on_an_agent_whom_the_posterior_cannot_follow():

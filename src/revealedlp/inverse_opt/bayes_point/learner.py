@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from revealedlp._arrays import Matrix, Seed, Vector, as_count, as_number
+from revealedlp._arrays import Matrix, Seed, Vector, as_count
 from revealedlp.errors import InputError
 from revealedlp.geometry.cones import Cone
 from revealedlp.inverse_opt.bayes_point.batch import fit_batch
@@ -21,6 +21,7 @@ from revealedlp.inverse_opt.bayes_point.guard import Guard
 from revealedlp.inverse_opt.bayes_point.log import Log
 from revealedlp.inverse_opt.bayes_point.noisy import NoisyPosterior
 from revealedlp.inverse_opt.bayes_point.scale import FeatureSizes
+from revealedlp.inverse_opt.guarantee import RegretGuarantee
 from revealedlp.online.guess import project_scaled, solve_guess
 from revealedlp.online.learner import for_each_observation
 from revealedlp.online.objective import ObjectiveLearner, Observation
@@ -32,7 +33,7 @@ _GROWTH = 0.1  # refit whenever the data have grown by this share
 _ALARMING = 3.0  # or when a cut is violated by this many standard deviations
 
 
-class BayesPoint(ObjectiveLearner):
+class BayesPoint(ObjectiveLearner, RegretGuarantee):
     """Play the posterior mean of the weights. It needs no tuning and no normalised features.
 
     Regret is linear in the weights, so their posterior mean is the best guess. While some weights
@@ -40,8 +41,11 @@ class BayesPoint(ObjectiveLearner):
     approximated by expectation propagation (Minka 2001). Once none do, it becomes a logit model
     that estimates the agent's noise, slips and drift from the same decisions.
 
-    While the data look exact, a guard keeps the regret ``O(dim ln T)`` on any sequence: see
-    :meth:`regret_bound`. Memory is bounded, and a round costs ``O(dim**2)`` for each cut. With no
+    While the data look exact, a guard keeps the regret ``O(dim ln T)`` on any sequence. The
+    logarithm in :meth:`regret_bound` depends on the size of the smallest feature, which it takes
+    from the mistakes so far.
+
+    Memory is bounded, and a round costs ``O(dim**2)`` for each cut. With no
     prior, changing a feature's units changes no prediction.
 
     Parameters
@@ -217,20 +221,8 @@ class BayesPoint(ObjectiveLearner):
         """
         return self._guard.certificate if self.looks_exact else None
 
-    def regret_bound(self, rounds: int, *, diameter: float = 1.0) -> float:
-        """The most regret in ``rounds`` rounds against an exact agent with weights of length 1.
-
-        It holds while :attr:`looks_exact`, on sets where every guess has an optimum. The logarithm
-        in it depends on the size of the smallest feature, which is taken from the mistakes so far.
-
-        Parameters
-        ----------
-        rounds
-            The number of rounds, counted from the start.
-        diameter
-            The greatest distance between the features of two actions of one problem.
-        """
-        return self._guard.bound(as_count(rounds, "rounds", 0), as_number(diameter, "diameter", 0))
+    def _bound(self, rounds: int, diameter: float) -> float:
+        return self._guard.bound(rounds, diameter)
 
     def __repr__(self) -> str:
         verdict = "exact" if self.looks_exact else "noisy"
