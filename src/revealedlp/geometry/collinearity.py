@@ -6,15 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from revealedlp._arrays import Indices, Mask, Vector, require_room
-from revealedlp.geometry.exact import (
-    Numbers,
-    as_errors,
-    as_point,
-    as_points,
-    cast,
-    is_exact,
-    is_rational,
-)
+from revealedlp.geometry.exact import Arithmetic, Numbers, as_errors, as_point, as_points, cast
 
 # Points closer than this many errors are in line with almost anything, so they prove nothing.
 _SEPARATION = 32
@@ -42,7 +34,7 @@ def colline(points: ArrayLike, point: ArrayLike, *, tol: Any = 1e-9) -> list[lis
     """
     center = as_point(point, "point")
     others = as_points(points, "points", len(center))
-    exact = (is_exact(center) or is_exact(others)) and is_rational(center) and is_rational(others)
+    exact = Arithmetic.of(center, others) == Arithmetic.FRACTIONS
     steps = cast(others, exact) - cast(center, exact)
     if not exact:
         steps = steps / as_errors(tol, len(center))

@@ -1,5 +1,6 @@
 """Numbers that stay exact: arrays of ``Fraction`` go through the same code as arrays of floats."""
 
+from enum import IntEnum
 from fractions import Fraction
 from numbers import Rational
 from typing import Any, TypeAlias
@@ -7,11 +8,45 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from revealedlp._arrays import Vector, as_floats, as_matrix, as_vector, frozen
+from revealedlp._arrays import (
+    Vector,
+    as_count,
+    as_floats,
+    as_matrix,
+    as_vector,
+    frozen,
+    require_room,
+)
 from revealedlp.errors import InputError
 
 Number: TypeAlias = Any  # a float or a Fraction
 Numbers: TypeAlias = NDArray[Any]  # all floats, or all Fractions in an object array
+
+
+MAX_BITS = 10_000
+
+
+class Arithmetic(IntEnum):
+    """A kind of number. Where kinds are mixed, the latest in this order prevails."""
+
+    WHOLE = 0
+    FRACTIONS = 1
+    FLOATS = 2
+
+    @classmethod
+    def of(cls, *arrays: Numbers) -> "Arithmetic":
+        """The kind that suits all the arrays. Floats that are whole were not rounded."""
+        floats = [array for array in arrays if not is_exact(array)]
+        if any((array != np.rint(array)).any() for array in floats):
+            return cls.FLOATS
+        return cls.WHOLE if len(floats) == len(arrays) else cls.FRACTIONS
+
+
+def as_bits(value: Any, minimum: int = 0, limit: int = MAX_BITS) -> int:
+    """A number of binary digits."""
+    bits = as_count(value, "bits", minimum)
+    require_room(bits, "a coordinate, counted in bits,", limit)
+    return bits
 
 
 def as_fraction(number: Number) -> Fraction:
@@ -34,11 +69,6 @@ def cast(values: Any, exact: bool) -> Numbers:
 def is_exact(values: Numbers) -> bool:
     """Whether the array holds fractions."""
     return bool(values.dtype == object)
-
-
-def is_rational(values: Numbers) -> bool:
-    """Whether the array holds fractions, or floats that are all whole and so were not rounded."""
-    return is_exact(values) or bool((values == np.rint(values)).all())
 
 
 def as_point(value: Any, name: str, size: int | None = None) -> Numbers:

@@ -67,8 +67,9 @@ class Polytope(ConvexHull):
         lengths = np.linalg.norm(normals, axis=1)
         # The other rows are constant on the polytope.
         varies = lengths > _TOUCHING * (np.abs(rows) @ np.abs(flat.basis).sum(axis=0))
-        planes: Matrix = np.column_stack([normals, rows @ flat.center - sides])[varies]
-        return planes / lengths[varies, None]
+        unscaled = np.column_stack([normals, rows @ flat.center - sides])
+        planes: Matrix = unscaled[varies] / lengths[varies, None]
+        return planes
 
     @property
     def vertices(self) -> Numbers:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from revealedlp._arrays import Matrix, Vector, require_room
-from revealedlp._solvers.highs import LinearModel
+from revealedlp._solvers.linear_model import LinearModel
 from revealedlp.errors import InputError, UnboundedError
 from revealedlp.geometry.rays import generators
 

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from revealedlp._arrays import Vector, as_count, as_vector, frozen, require_room
-from revealedlp.geometry.exact import Number, Numbers, cast
+from revealedlp.geometry.exact import Number, Numbers, as_bits, cast
 from revealedlp.geometry.half_spaces import HalfSpace
 from revealedlp.geometry.polytopes import Polytope
-from revealedlp.known_objective.learn_edge import MAX_BITS
 from revealedlp.online.environments import BaseEnvironment
 from revealedlp.online.protocols import Outcome
 
@@ -54,10 +53,9 @@ class PrecisionAdversary(BaseEnvironment[HalfSpace, Any]):
     """
 
     def __init__(self, bits: int, dim: int = 3, *, exact: bool = False) -> None:
-        self.bits, self.dim = as_count(bits, "bits"), as_count(dim, "dim", 3)
-        require_room(self.bits, "a coordinate, counted in bits,", MAX_BITS)
+        self.bits, self.dim = as_bits(bits, 1), as_count(dim, "dim", 3)
         require_room(self.dim, "a point of the adversary", MAX_DIM)
-        super().__init__(range(self.bits))  # type: ignore[arg-type]  # counts the rounds
+        super().__init__(())
         self.exact = bool(exact) or self.bits > _FLOAT_BITS
         self.objective: Vector = frozen(np.array([0.0, 0.0, 1.0] + [-1.0] * (self.dim - 3)))
         self._low, self._high = Fraction(-1), Fraction(1)
@@ -79,8 +77,7 @@ class PrecisionAdversary(BaseEnvironment[HalfSpace, Any]):
 
     def _next_problem(self) -> HalfSpace:
         if self.rounds == self.bits:
-            return super()._next_problem()
-        super()._next_problem()
+            return super()._next_problem()  # there is none
         m = self._middle
         return HalfSpace(self._point(-m, 1, 1), m if self.exact else float(m))
 
@@ -92,6 +89,9 @@ class PrecisionAdversary(BaseEnvironment[HalfSpace, Any]):
             return Outcome(self._point(0, 0, m), True)
         self._high = m
         return Outcome(self._point(1, m, m), True)
+
+    def __length_hint__(self) -> int:
+        return self.bits - self.rounds
 
     def __repr__(self) -> str:
         return f"PrecisionAdversary(bits={self.bits}, dim={self.dim}, rounds={self.rounds})"

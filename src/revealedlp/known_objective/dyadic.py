@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from revealedlp._arrays import Seed, as_count, require_room
+from revealedlp._arrays import Seed
 from revealedlp.errors import InputError
-from revealedlp.geometry.exact import Numbers, as_fractions
+from revealedlp.geometry.exact import Numbers, as_bits, as_fractions
 from revealedlp.geometry.half_spaces import HalfSpace
 from revealedlp.geometry.polytopes import Polytope
 from revealedlp.known_objective.agent import ConstrainedAgent
@@ -48,8 +48,8 @@ def dyadic_instance(
     Polytope(dim=3, vertices=6, edges=9)
     """
     rng = instance_rng(dim, seed, MAX_DIM)
-    require_room(as_count(bits, "bits", 0), "a coordinate, counted in bits,", MAX_BITS)
-    polytope = Polytope(_vertices(rng, int(dim), int(bits), shape))
+    bits = as_bits(bits, limit=MAX_BITS)
+    polytope = Polytope(_vertices(rng, int(dim), bits, shape))
     while True:
         objective = _whole_vector(rng, dim)
         if len(set(polytope.vertices @ objective)) == len(polytope.vertices):
@@ -93,7 +93,7 @@ class _NearVertices(Iterator[HalfSpace]):
     ) -> None:
         self._vertices, self._edges = polytope.vertices, polytope.edges
         self._values = polytope.vertices @ objective
-        self._bits, self._rng = int(bits), rng
+        self._bits, self._rng = bits, rng
 
     def __next__(self) -> HalfSpace:
         rng = self._rng

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from revealedlp._arrays import DEFAULT_TOL, Matrix, Seed, Vector, as_count
-from revealedlp._solvers.highs import LinearModel
+from revealedlp._solvers.linear_model import LinearModel
 from revealedlp.errors import InconsistentDataError, InfeasibleError, InputError
 from revealedlp.geometry.half_spaces import HalfSpace
 from revealedlp.known_objective.base import KnownObjectiveLearner

@@ -45,7 +45,7 @@ class HullVote(KnownObjectiveLearner):
     """
 
     def __init__(
-        self, objective: ArrayLike, n_copies: int = 3, *, tol: float = DEFAULT_TOL
+        self, objective: ArrayLike, *, n_copies: int = 3, tol: float = DEFAULT_TOL
     ) -> None:
         self.n_copies = as_count(n_copies, "n_copies")
         require_room(self.n_copies, "the list of voters", MAX_COPIES)

@@ -3,66 +3,20 @@
 import copy
 import math
 from collections import Counter
-from enum import IntEnum, StrEnum
 from fractions import Fraction
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from revealedlp._arrays import DEFAULT_TOL, as_count, as_number, as_positive, require_room
+from revealedlp._arrays import DEFAULT_TOL, as_count, as_number, as_positive
 from revealedlp.errors import InconsistentDataError, InputError
 from revealedlp.geometry.collinearity import colline
-from revealedlp.geometry.edge_spaces import EdgeBundle, EdgeSpace
-from revealedlp.geometry.exact import Number, Numbers, as_point, cast, is_exact, is_rational
+from revealedlp.geometry.edge_bundles import EdgeBundle
+from revealedlp.geometry.edge_spaces import EdgeSpace
+from revealedlp.geometry.exact import Arithmetic, Number, Numbers, as_bits, as_point, cast, is_exact
 from revealedlp.geometry.half_spaces import HalfSpace
 from revealedlp.known_objective.base import KnownObjectiveLearner
-
-MAX_BITS = 10_000
-
-
-class Rule(StrEnum):
-    """LearnEdge's rules, under the paper's names. Each equals its name, such as ``"P.1"``."""
-
-    P1 = "P.1"
-    """The polytope's own optimum is known and allowed: predict it."""
-    P2 = "P.2"
-    """Nothing known on the constraint's plane can be feasible: abstain."""
-    P3 = "P.3"
-    """Predict the best point of the plane in the extended feasible region."""
-    P4 = "P.4"
-    """The plane meets only doubtful parts of the edge-spaces: predict the worst such point."""
-    U1 = "U.1"
-    """The constraint was slack: store the polytope's optimum."""
-    U2 = "U.2"
-    """The point is on no known line: look for new lines through it."""
-    U3 = "U.3"
-    """The prediction was infeasible: widen an infeasible interval."""
-    U4 = "U.4"
-    """The point was beyond the extended feasible interval: widen a feasible interval."""
-
-
-class Prediction(NamedTuple):
-    """A prediction with its reason."""
-
-    rule: Rule
-    point: Numbers | None
-    edge: int | None = None
-    """The index in ``edges`` of the edge-space that supplied the point, if one did."""
-
-
-class _Arithmetic(IntEnum):
-    """The kind of numbers in the data. The latest kind in this order to be seen prevails."""
-
-    WHOLE = 0
-    FRACTIONS = 1
-    FLOATS = 2
-
-    @classmethod
-    def of(cls, values: Numbers) -> "_Arithmetic":
-        if is_exact(values):
-            return cls.FRACTIONS
-        return cls.WHOLE if is_rational(values) else cls.FLOATS
+from revealedlp.known_objective.rules import Prediction, Rule
 
 
 class LearnEdge(KnownObjectiveLearner):
@@ -121,8 +75,7 @@ class LearnEdge(KnownObjectiveLearner):
         bound: float | Fraction = 1.0,
         tol: float = DEFAULT_TOL,
     ) -> None:
-        self.bits = None if bits is None else as_count(bits, "bits", 0)
-        require_room(self.bits or 0, "a coordinate, counted in bits,", MAX_BITS)
+        self.bits = None if bits is None else as_bits(bits)
         size = as_positive(bound, "bound")
         self.bound = bound if isinstance(bound, Fraction) else size
         super().__init__(objective, tol=tol)
@@ -133,7 +86,7 @@ class LearnEdge(KnownObjectiveLearner):
         self.prediction_rule: Rule | None = None
         self.update_rule: Rule | None = None
         self.rule_counts: Counter[Rule] = Counter()
-        self._arithmetic = _Arithmetic.FRACTIONS if is_exact(self.objective) else _Arithmetic.WHOLE
+        self._arithmetic = Arithmetic.FRACTIONS if is_exact(self.objective) else Arithmetic.WHOLE
         self._points: Numbers = cast(np.empty((0, self.dim)), self.exact)
         self._optimum: Numbers | None = None
         self._edges = EdgeBundle(self.dim)
@@ -142,7 +95,7 @@ class LearnEdge(KnownObjectiveLearner):
     @property
     def exact(self) -> bool:
         """Whether the learner computes in fractions."""
-        return self._arithmetic == _Arithmetic.FRACTIONS
+        return self._arithmetic == Arithmetic.FRACTIONS
 
     @property
     def points(self) -> Numbers:
@@ -169,9 +122,9 @@ class LearnEdge(KnownObjectiveLearner):
         return Prediction(rule, None if point is None else point.copy(), edge)
 
     def _decide(self, problem: HalfSpace) -> Prediction:
-        if problem.exact and self._arithmetic == _Arithmetic.WHOLE:
+        if problem.exact and self._arithmetic == Arithmetic.WHOLE:
             twin = copy.copy(self)
-            twin._adopt(_Arithmetic.FRACTIONS)
+            twin._adopt(Arithmetic.FRACTIONS)
             return twin._decide(problem)
         normal, offset = problem.row(self.exact)
         slack = np.abs(normal) @ self._noise
@@ -200,10 +153,10 @@ class LearnEdge(KnownObjectiveLearner):
         floats = self._observe(problem, action)
         self._require_within_bound(floats)
         point, was_exact = floats, self.exact
-        if self._arithmetic != _Arithmetic.FLOATS:
+        if self._arithmetic != Arithmetic.FLOATS:
             given = as_point(action, "action", self.dim)
             row = np.append(problem.normal, problem.offset)
-            self._adopt(max(_Arithmetic.of(row), _Arithmetic.of(given)))
+            self._adopt(Arithmetic.of(row, given))
             point = cast(given, self.exact)
         if self.exact != was_exact or (problem.exact and not self.exact):
             prediction = self._decide(problem)
@@ -218,15 +171,16 @@ class LearnEdge(KnownObjectiveLearner):
         """Apply the update rule that fits a mistake, and only then store the point."""
         lines = self._edges.containing(point, self._noise)
         is_new = not (np.abs(self._points - point) <= self._noise).all(axis=1).any()
+        guess, line = prediction.point, prediction.edge if prediction.rule == Rule.P3 else None
         rule = None
         if self._is_unconstrained_optimum(problem, point):
             rule, self._optimum = Rule.U1, point
         elif is_new and not lines:
             rule = Rule.U2
             self._add_lines_through(point)
-        elif self._is_refuted(prediction, point, lines):
+        elif line is not None and guess is not None and self._refutes(point, lines, line, guess):
             rule = Rule.U3
-            self._rule_out(prediction, point)
+            self._rule_out(line, guess, point)
         elif any(point[self.edges[i].axis] not in self.edges[i].extended for i in lines):
             rule = Rule.U4
         self._widen_feasible_intervals(lines, point)  # U.4's step, valid whichever rule fired
@@ -250,22 +204,20 @@ class LearnEdge(KnownObjectiveLearner):
         ]
         self._set_edges(dict(enumerate(found, len(self.edges))))
 
-    def _is_refuted(self, prediction: Prediction, point: Numbers, lines: list[int]) -> bool:
-        """Whether the agent passed over a prediction from Ext that was at least as good."""
-        if prediction.rule != Rule.P3 or prediction.edge is None or prediction.point is None:
-            return False
-        edge = self.edges[prediction.edge]
+    def _refutes(self, point: Numbers, lines: list[int], line: int, guess: Numbers) -> bool:
+        """Whether the agent passed over a guess from Ext that was at least as good."""
+        edge = self.edges[line]
         # On the agent's own line the miss is rounding, and between seen points it is a tie.
-        if prediction.edge in lines or prediction.point[edge.axis] in edge.seen:
+        if line in lines or guess[edge.axis] in edge.seen:
             return False
-        return not self._beats(point, prediction.point)
+        return not self._beats(point, guess)
 
-    def _rule_out(self, prediction: Any, point: Numbers) -> None:
-        edge = self.edges[prediction.edge]
-        position = prediction.point.tolist()[edge.axis]
-        self._has_met_tie |= not self._beats(prediction.point, point)
+    def _rule_out(self, line: int, guess: Numbers, point: Numbers) -> None:
+        edge = self.edges[line]
+        position = guess.tolist()[edge.axis]
+        self._has_met_tie |= not self._beats(guess, point)
         self._require(position not in edge.feasible)
-        self._set_edges({prediction.edge: edge.with_infeasible(position)})
+        self._set_edges({line: edge.with_infeasible(position)})
 
     def _widen_feasible_intervals(self, lines: list[int], point: Numbers) -> None:
         edges = {i: self.edges[i] for i in lines}
@@ -301,7 +253,7 @@ class LearnEdge(KnownObjectiveLearner):
                 "overstating it costs little"
             )
 
-    def _adopt(self, arithmetic: _Arithmetic) -> None:
+    def _adopt(self, arithmetic: Arithmetic) -> None:
         """Convert what is known, if the data now call for another kind of number."""
         was_exact, self._arithmetic = self.exact, max(self._arithmetic, arithmetic)
         if self.exact != was_exact:
