@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy.optimize import nnls
 
 import revealedlp as rl
 from revealedlp.geometry import (
@@ -70,6 +71,11 @@ def test_each_shape_of_cone(case, frame):
         assert (abs(found @ center) if case == "plane" else found @ center) == pytest.approx(1)
 
 
+def test_round_off_does_not_close_a_line():
+    result = circumcenter(PolyhedralCone([[1, 0], [math.cos(math.pi), math.sin(math.pi)]]))
+    assert result.angle == math.pi / 2
+
+
 def test_an_empty_cone_has_no_number():
     with pytest.raises(rl.InconsistentDataError, match="empty"):
         circumcenter(PolyhedralCone([X, Y, Z, -X - Y - Z]))
@@ -111,6 +117,12 @@ def test_too_many_rays_give_bounds_that_contain_the_known_angle():
     assert result.angle_lower - 1e-9 <= math.atan(0.1 * math.sqrt(24)) <= result.angle < math.pi / 2
 
 
+def test_bounds_are_right_on_rows_with_exact_zeros():
+    cone = PolyhedralCone([[-1, 1, 1], [0, 1, 0], [0, 0, 1], [1, 1, 1]])
+    bounds = circumcenter(cone, max_rays=0)
+    assert bounds.angle_lower - 1e-9 <= math.pi / 3 <= bounds.angle + 1e-9
+
+
 def test_bounds_that_do_not_meet_are_not_called_exact():
     result = circumcenter(random_cone(16, 150))
     assert not result.exact
@@ -121,7 +133,9 @@ def test_a_large_wedge_needs_no_rays():
     rows = np.column_stack([random_cone(30, 200).rows, np.zeros(200)])
     result = circumcenter(PolyhedralCone(rows))
     assert (result.exact, result.angle) == (True, math.pi / 2)
-    assert (rows @ result.center > 0).all()
+    assert PolyhedralCone(rows).contains(result.center)
+    # A nonnegative combination of the rows is within a right angle of the whole cone.
+    assert nnls(rows.T, result.center)[1] < 1e-9
 
 
 def test_a_revolution_cone_is_its_own_answer():
@@ -152,8 +166,9 @@ def test_a_cut_revolution_cone_agrees_with_a_fine_pyramid(seed):
 def test_any_cone_is_enclosed_or_called_empty(rows, units, max_rays):
     grid = np.indices([17] * 3).reshape(3, -1).T - 8.0  # holds every extreme ray of such rows
     inside = grid[(grid @ rows.T >= 0).all(axis=1) & grid.any(axis=1)] / units
+    cone = KnowledgeCone.of(PolyhedralCone([0 * X])).with_cuts([rows * units], 0)
     try:
-        result = circumcenter(PolyhedralCone(rows * units), max_rays=max_rays)
+        result = circumcenter(cone, max_rays=max_rays)
     except rl.InconsistentDataError:
         assert len(inside) == 0
         return

@@ -100,6 +100,13 @@ def test_units_of_the_coordinates_do_not_matter():
     assert_same_rays(rays / np.linalg.norm(rays, axis=1)[:, None], generators(rows).rays)
 
 
+def test_a_half_space_in_uneven_units_has_its_normal_as_its_ray():
+    normal = np.array([1e-3, 1e4, 1e-9])
+    rays, lineality = generators([normal])
+    np.testing.assert_allclose(rays, [normal / np.linalg.norm(normal)], atol=1e-12)
+    np.testing.assert_allclose(lineality @ rays[0], 0, atol=1e-12)
+
+
 def test_independent_blocks_are_counted_apart():
     pyramid = np.array([[1, 1, 0], [1, -1, 0], [1, 0, 1], [1, 0, -1]])
     assert len(generators(np.kron(np.eye(30), pyramid), limit=120).rays) == 120

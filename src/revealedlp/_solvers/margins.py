@@ -78,7 +78,7 @@ class MarginProgram:
         return program
 
     def _start_from_sample(self) -> None:
-        """Take the keys from a fit to a third of the groups, which saves a pivot for most slacks."""
+        """Take the keys from a fit to a third of the groups, which saves most of the pivots."""
         soft = np.unique(self.groups)[1:]
         if len(soft) < 300 + 10 * len(self.solution):
             return

@@ -1,12 +1,13 @@
 """Bounds on the uncertainty angle of a pointed cone that has too many rays to list."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import null_space
 
 from revealedlp._arrays import Matrix, Vector, unit_rows
-from revealedlp._solvers.highs import LinearModel
+from revealedlp._solvers.linear_model import LinearModel
 from revealedlp._solvers.semidefinite import least_square_on_cone
 from revealedlp.errors import SolverError
 from revealedlp.geometry.caps import Cap, smallest_cap
@@ -21,22 +22,30 @@ _SEMIDEFINITE_FACETS = 64
 def bounded_cap(cone: SolidCone) -> tuple[Cap, Matrix]:
     """A cap that is proved to hold the cone's rays, and the rays that were found on the way."""
     rays = search_rays(cone, rounds=6, starts=6, seeded=True)
-    center = smallest_cap(rays).center
-    try:
-        upper, corners = _box_bound(cone, center, rays)
-    except SolverError:  # some ray is a right angle or more from this centre
-        center = safe_center(cone)
-        upper, corners = _box_bound(cone, center, rays)
-    rays = np.vstack([rays, corners])
+    upper = math.pi / 2
+    for center in (smallest_cap(rays).center, incenter(cone)):
+        try:
+            upper, corners = _box_bound(cone, center, rays)
+        except SolverError:  # some ray is a right angle or more from this centre, or nearly
+            continue
+        rays = np.vstack([rays, corners])
+        break
     inner = smallest_cap(rays)
-    upper = min(upper, _semidefinite_bound(cone, center))
-    return Cap(center, upper, min(inner.lower, upper), inner.support), rays
+    upper = max(min(upper, _semidefinite_bound(cone, center)), inner.lower)
+    blur = 1 + 1e-14 * float(cone.units.max() / cone.units.min())  # uneven units magnify round-off
+    return Cap(center, min(upper * blur, math.pi / 2), inner.lower / blur, inner.support), rays
 
 
-def safe_center(cone: SolidCone) -> Vector:
-    """The incenter, which is in the cone and less than a right angle from each of its rays."""
-    frame, rows = _orthonormal(cone)
-    center: Vector = unit_rows(equidistant(rows[hull_weights(rows) > 0])[None] @ frame)[0]
+def incenter(cone: SolidCone) -> Vector:
+    """The direction farthest from the facets. It is less than a right angle from every ray."""
+    frame = np.linalg.qr(cone.basis.T)[0].T
+    rows = cone.given @ frame.T
+    rows = unit_rows(rows[np.abs(rows).max(axis=1) > 1e-12 * np.abs(rows).max()])
+    support = rows[hull_weights(rows) > 0]
+    # In a cone too thin for the arithmetic the first vanishes, and any inner point will do.
+    center: Vector = unit_rows(np.array([equidistant(support) @ frame, cone.inside @ cone.basis]))[
+        0
+    ]
     return center
 
 
@@ -46,11 +55,11 @@ def search_rays(cone: SolidCone, *, rounds: int, starts: int, seeded: bool) -> M
     rng = np.random.default_rng(0)
 
     def ray_towards(direction: Vector) -> Vector:
-        ray: Vector = unit_rows(section.maximize(cone.basis @ direction)[None] @ cone.basis)[0]
+        ray: Vector = unit_rows(section(direction)[None])[0]
         return ray
 
     center = unit_rows(cone.inside[None] @ cone.basis)[0]
-    seeds = _across(cone, center) if seeded else rng.normal(size=(2, len(center)))
+    seeds = null_space(center[None]).T if seeded else rng.normal(size=(2, len(center)))
     seeds -= np.outer(seeds @ center, center)
     rays = [ray_towards(direction) for direction in (*seeds, *-seeds)]
     for _ in range(rounds):
@@ -69,13 +78,13 @@ def search_rays(cone: SolidCone, *, rounds: int, starts: int, seeded: bool) -> M
 
 def _box_bound(cone: SolidCone, center: Vector, rays: Matrix) -> tuple[float, Matrix]:
     """Bound the angle from ``center`` by a box around the section ``center @ x = 1``."""
-    section, across = _section(cone, cone.basis @ center), _across(cone, center)
+    section, across = _section(cone, cone.basis @ center), null_space(center[None]).T
     spread = rays @ across.T
     across = np.linalg.eigh(spread.T @ spread)[1].T @ across  # a box along the cone's own axes
 
     def farthest(direction: Vector) -> Vector:
-        point: Vector = section.maximize(cone.basis @ direction) @ cone.basis
-        return point / (point @ center)
+        point = section(direction)
+        return point / float(point @ center)
 
     tops, bottoms = (np.array([farthest(axis) for axis in axes]) for axes in (across, -across))
     high, low = (tops * across).sum(axis=1), (bottoms * across).sum(axis=1)
@@ -88,31 +97,23 @@ def _box_bound(cone: SolidCone, center: Vector, rays: Matrix) -> tuple[float, Ma
 def _semidefinite_bound(cone: SolidCone, center: Vector) -> float:
     rank = len(cone.basis)
     allowed = min(_SEMIDEFINITE_FACETS, _SEMIDEFINITE_ENTRIES // rank)
-    if allowed < rank:
+    frame, triangle = np.linalg.qr(cone.basis.T)
+    if allowed < rank or np.linalg.cond(triangle) > 1e6:
         return math.pi / 2
     kept = facets(cone.rows, cone.inside, most_rays(allowed, rank))
     if len(kept) > allowed:
         return math.pi / 2
-    frame, rows = _orthonormal(cone)
-    return math.acos(math.sqrt(least_square_on_cone(rows[kept], frame @ center)))
+    rows = unit_rows(cone.rows[kept] @ np.linalg.inv(triangle))
+    return math.acos(math.sqrt(least_square_on_cone(rows, center @ frame)))
 
 
-def _section(cone: SolidCone, normal: Vector) -> LinearModel:
-    """The points of the cone, in its own coordinates, at height 1 along ``normal``."""
+def _section(cone: SolidCone, normal: Vector) -> Callable[[Vector], Vector]:
+    """The farthest point in any direction, among those at a fixed height along ``normal``."""
     count, rank = cone.rows.shape
-    matrix = np.vstack([cone.rows, normal / np.linalg.norm(normal)])
+    # A generic rotation leaves no entry at round-off, which would mislead the solver's scaling.
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(rank, rank)))[0]
+    matrix = np.vstack([cone.rows, normal / np.linalg.norm(normal)]) @ turn.T
     floors, ceilings = np.append(np.zeros(count), 1.0), np.append(np.full(count, np.inf), 1.0)
-    return LinearModel(matrix, floors, ceilings, np.full(rank, -np.inf), np.full(rank, np.inf))
-
-
-def _orthonormal(cone: SolidCone) -> tuple[Matrix, Matrix]:
-    """Orthonormal rows that span the cone's rays, and its unit rows in those coordinates."""
-    frame, triangle = np.linalg.qr(cone.basis.T)
-    return frame.T, unit_rows(cone.rows @ np.linalg.inv(triangle))
-
-
-def _across(cone: SolidCone, center: Vector) -> Matrix:
-    """An orthonormal basis of the directions in the cone's span that are orthogonal to center."""
-    frame, _ = _orthonormal(cone)
-    across: Matrix = null_space((frame @ center)[None]).T @ frame
-    return across
+    model = LinearModel(matrix, floors, ceilings, np.full(rank, -np.inf), np.full(rank, np.inf))
+    basis = turn @ cone.basis
+    return lambda direction: model.maximize(basis @ direction) @ basis

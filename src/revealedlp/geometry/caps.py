@@ -29,7 +29,7 @@ def smallest_cap(directions: Matrix) -> Cap:
     Its centre points at the point of their convex hull that is nearest the origin.
     """
     batch = 8 * directions.shape[1] + 50
-    center = unit_rows(directions.sum(axis=0, keepdims=True))[0]
+    center = _direction_of(directions.sum(axis=0), directions)
     chosen = np.empty(0, dtype=np.intp)
     angles, radius = angles_from(center, directions), -1.0
     # Few directions touch the cap, so solve for the farthest ones until none is left outside.
@@ -46,13 +46,19 @@ def smallest_cap(directions: Matrix) -> Cap:
     return Cap(center, angle, min(math.atan2(spread, np.linalg.norm(mean)), angle), support)
 
 
+def _direction_of(combination: Vector, directions: Matrix) -> Vector:
+    """The combination at unit length. Directions that are all but opposite can cancel exactly."""
+    unit: Vector = unit_rows(np.array([combination, directions[0]]))[0]
+    return unit
+
+
 def _center(directions: Matrix) -> tuple[Vector, Vector]:
     """The circumcenter, and the weights that make it from the directions."""
     weights = hull_weights(directions)
     nearest = weights @ directions
     if np.linalg.norm(nearest) < _THIN:  # nearly a half-space: the sum cancels
         nearest = equidistant(directions[weights > 0]) + nearest
-    center = unit_rows(np.array([nearest if nearest.any() else directions[0]]))[0]
+    center = _direction_of(nearest, directions)
     angle = angles_from(center, directions).max()
     if not 1e-15 < angle < _THIN:
         return center, weights

@@ -7,7 +7,7 @@ import numpy as np
 
 from revealedlp._arrays import Matrix, Vector, as_count, frozen, unit_rows
 from revealedlp.errors import TooLargeError
-from revealedlp.geometry.angle_bounds import bounded_cap, safe_center
+from revealedlp.geometry.angle_bounds import bounded_cap
 from revealedlp.geometry.caps import Cap, smallest_cap
 from revealedlp.geometry.cones import (
     Cone,
@@ -103,7 +103,7 @@ def enclose(cone: KnowledgeCone, max_rays: int, *, strict: bool = False) -> tupl
     """
     if cone.revolution is not None:
         return _enclose_within(cone, cone.revolution, max_rays, strict)
-    solid = solid_cone(cone.rows)
+    solid = cone.solid()
     if solid.is_origin:
         raise cone.contradiction()
     return _enclose_polyhedral(solid, max_rays, strict)
@@ -114,23 +114,33 @@ def _enclose_polyhedral(cone: SolidCone, max_rays: int, strict: bool) -> tuple[C
     lines = np.vstack([cone.lineality, -cone.lineality])
     if len(cone.lineality) == dim:
         return Cap(np.eye(1, dim)[0], math.pi, math.pi, lines), lines
-    if rank == 0:  # a subspace is a right angle from whatever is orthogonal to it
-        across = np.eye(dim) - cone.lineality.T @ cone.lineality
-        center = unit_rows(across[[across.diagonal().argmax()]])[0]
-        return Cap(center, math.pi / 2, math.pi / 2, lines), lines
+    if rank == 0:  # a subspace is a right angle from each of its rows
+        return Cap(cone.given[0].copy(), math.pi / 2, math.pi / 2, lines), lines
     try:
         rays = rays_of(cone, max(max_rays, rank))
+        cap = smallest_cap(rays)
     except TooLargeError:
         if strict:
             raise
-        if len(lines) == 0:
-            return bounded_cap(cone)
-        return Cap(safe_center(cone), math.pi / 2, math.pi / 2, lines), lines
-    cap = smallest_cap(rays)
+        if len(lines):
+            return Cap(_within_right_angle(cone), math.pi / 2, math.pi / 2, lines), lines
+        cap, rays = bounded_cap(cone)
+    # Rays fix no centre if they are all but opposite, or lost their digits to uneven units when
+    # they were made orthogonal to the lines.
+    is_blurred = len(lines) > 0 and cone.units.max() > 1e8 * cone.units.min()
+    if is_blurred or cap.angle > math.pi / 2 - _EXACT / 2:
+        cap = cap._replace(center=_within_right_angle(cone), angle=math.pi / 2)
     if len(lines) == 0:
-        return cap._replace(lower=cap.angle), rays
+        return cap, rays
     support = np.vstack([cap.support, lines])
     return Cap(cap.center, math.pi / 2, math.pi / 2, support), np.vstack([rays, lines])
+
+
+def _within_right_angle(cone: SolidCone) -> Vector:
+    """A nonnegative combination of the rows that, round-off permitting, lies in the cone."""
+    nearest = PolyhedralCone(cone.given).project(cone.given.sum(axis=0))
+    length = float(np.linalg.norm(nearest))
+    return nearest / length if length > 1e-8 else cone.given[0].copy()
 
 
 def _enclose_within(
@@ -140,7 +150,7 @@ def _enclose_within(
     if cone.is_empty():
         raise cone.contradiction()
     anchor = unit_rows(PolyhedralCone.project(cone, rim.axis)[None])
-    solid = solid_cone(cone.rows)
+    solid = cone.solid()
     if solid.is_origin:  # the rows touch the prior only within round-off
         return Cap(anchor[0], 0.0, 0.0, anchor), anchor
     outer, rays = _enclose_polyhedral(solid, max_rays, strict)

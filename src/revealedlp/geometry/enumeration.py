@@ -38,8 +38,7 @@ def facets(rows: Matrix, inside: Vector, limit: int) -> Indices:
     points, _ = _polar_points(rows, inside)
     remoteness = np.einsum("ij,ij->i", points, points)
     order = np.argsort(-remoteness)
-    probes = points[order[: max(1, min(3 * dim, _BLOCK * 4 // count))]]
-    kept = np.unique(_first_largest(probes @ points.T)).tolist()
+    kept = _evident_vertices(points, order, limit)
     lifted = np.column_stack([points, np.ones(count)])
     vertices, pending = lifted[kept].T, order.tolist()[::-1]
     while pending and most_rays(max(len(kept), dim), dim) <= limit:
@@ -56,6 +55,19 @@ def facets(rows: Matrix, inside: Vector, limit: int) -> Indices:
             kept.append(vertex)
             vertices = lifted[kept].T
     return np.array(kept, dtype=np.intp)
+
+
+def _evident_vertices(points: Matrix, order: Indices, limit: int) -> list[int]:
+    """The farthest points in the directions of other points, while most of them are new."""
+    dim = points.shape[1] + 1
+    found: set[int] = set()
+    shuffled = np.append(order[:dim], np.random.default_rng(0).permutation(order[dim:]))
+    for probes in _blocks(shuffled, max(len(points), _BLOCK // (3 * dim))):
+        before = len(found)
+        found.update(_first_largest(points[probes] @ points.T).tolist())
+        if len(found) - before < len(probes) / 2 or most_rays(max(len(found), dim), dim) > limit:
+            break
+    return sorted(found)
 
 
 def _first_largest(values: Matrix) -> Indices:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from revealedlp._arrays import Indices, Mask, Matrix, Vector, as_vector, frozen, unit_rows
 from revealedlp.errors import InconsistentDataError
 from revealedlp.geometry.cones import Cone, PolyhedralCone, RevolutionCone
-from revealedlp.geometry.rays import hull_weights, solid_cone
+from revealedlp.geometry.rays import SolidCone, hull_weights, solid_cone
 
 PRIOR = -1  # the source of a row that no observation gave
 
@@ -34,6 +34,7 @@ class KnowledgeCone(PolyhedralCone):
         super().__init__(rows)
         self.sources: Indices = frozen(sources[rows.any(axis=1)])
         self.revolution = revolution
+        self._sizes = np.zeros(self.dim)  # each feature's largest entry in a cut
 
     @staticmethod
     def of(cone: Cone) -> "KnowledgeCone":
@@ -48,17 +49,32 @@ class KnowledgeCone(PolyhedralCone):
         """The cone after more observations, numbered from ``first``, with one matrix for each."""
         numbers = np.repeat(first + np.arange(len(cuts)), [len(rows) for rows in cuts])
         sources = np.concatenate([self.sources, numbers.astype(np.intp)])
-        return KnowledgeCone(np.vstack([self.rows, *cuts]), sources, self.revolution)
+        rows = np.vstack([self.rows, *cuts])
+        cone = KnowledgeCone(rows, sources, self.revolution)
+        sizes = np.abs(rows[len(self.rows) :]).max(axis=0, initial=0.0)
+        cone._sizes = np.maximum(self._sizes, sizes)
+        return cone
 
     def keeping(self, rows: Mask) -> "KnowledgeCone":
         """The cone of the chosen rows and the prior."""
         kept = rows | (self.sources == PRIOR)
-        return KnowledgeCone(self.rows[kept], self.sources[kept], self.revolution)
+        cone = KnowledgeCone(self.rows[kept], self.sources[kept], self.revolution)
+        cone._sizes = self._sizes
+        return cone
+
+    def solid(self) -> SolidCone:
+        """The cone of the rows, split into its lines and the rest."""
+        prior = self.rows[self.sources == PRIOR]
+        if not self._sizes.any() or np.count_nonzero(prior) > len(prior):
+            return solid_cone(self.rows)
+        # A prior on signs has no units, so the cuts show those of the features.
+        relative = self._sizes / self._sizes.max()
+        return solid_cone(self.rows, np.where(relative > 1e-50, relative, 1.0))
 
     def is_empty(self) -> bool:
         """Whether the cone holds no direction."""
         if self.revolution is None:
-            return solid_cone(self.rows).is_origin
+            return self.solid().is_origin
         nearest = super().project(self.revolution.axis)
         return bool(np.linalg.norm(nearest) < 1e-12) or not self.revolution.contains(nearest)
 

@@ -25,7 +25,6 @@ from revealedlp.geometry.enumeration import extreme_rays, facets, most_rays
 MAX_RAYS = 2_000_000
 _RANK_TOL = 1e-11
 _FLAT_TOL = 1e-9  # a cone thinner than this across some direction has no extent along it
-_ROUND_OFF = 1e-15
 
 
 class Generators(NamedTuple):
@@ -47,7 +46,8 @@ class SolidCone(NamedTuple):
     inside: Vector
     basis: Matrix
     lineality: Matrix
-    units: Vector  # the size of each column of the original rows
+    given: Matrix  # the original rows, at unit length
+    units: Vector  # the size of each of their columns
 
     @property
     def is_origin(self) -> bool:
@@ -76,22 +76,31 @@ def generators(rows: Matrix, *, limit: int = MAX_RAYS) -> Generators:
     return Generators(rays_of(cone, as_count(limit, "limit", 0)), cone.lineality)
 
 
-def solid_cone(rows: Matrix) -> SolidCone:
-    """Split off a cone's lines, and the directions in which its rows force an equality."""
+def solid_cone(rows: Matrix, units: Vector | None = None) -> SolidCone:
+    """Split off a cone's lines, and the directions in which its rows force an equality.
+
+    Rank must not depend on the units of the coordinates, so each column is divided by its
+    ``units``. By default that is its largest entry in the unit rows, unless that is round-off.
+    """
     dim = rows.shape[1]
     require_room(dim**2, f"a basis for a cone of dimension {dim}")
-    rows = unit_rows(rows)
-    # Rank must not depend on the units of the coordinates.
-    largest = np.abs(rows).max(axis=0, initial=0.0)
-    units = np.where(largest > _ROUND_OFF, largest, 1.0)
-    rows = unit_rows(rows / units)
+    given = unit_rows(rows)
+    largest = np.abs(given).max(axis=0, initial=0.0)
+    if units is None:
+        units = np.where(largest > 1e-15, largest, 1.0)
+    rows = unit_rows(given / units)
     _, sizes, axes = np.linalg.svd(rows, full_matrices=len(rows) < dim)
     rank = int((sizes > _RANK_TOL).sum())
-    lineality = np.linalg.qr((axes[rank:] / units).T)[0].T if rank < dim else axes[rank:]
     basis = axes[:rank] / sizes[:rank, None]  # in these coordinates a narrow cone is wide
     rows, inside, span = _without_equalities(unit_rows(rows @ basis.T), _opposed(rows))
     basis = span @ basis / units
-    return SolidCone(rows, inside, basis - basis @ lineality.T @ lineality, lineality, units)
+    if rank == dim:
+        return SolidCone(rows, inside, basis, axes[rank:], given, units)
+    # With its largest coordinates first, a pivoted QR is accurate in the small ones too.
+    order, frame = np.argsort(-largest), np.empty((dim, dim))
+    frame[order] = qr(given.T[order], pivoting=True, check_finite=False)[0]
+    pointed, lineality = frame[:, :rank], frame[:, rank:].T
+    return SolidCone(rows, inside, basis @ pointed @ pointed.T, lineality, given, units)
 
 
 def rays_of(cone: SolidCone, limit: int = MAX_RAYS) -> Matrix:
@@ -100,7 +109,7 @@ def rays_of(cone: SolidCone, limit: int = MAX_RAYS) -> Matrix:
     limit = min(limit, MAX_ENTRIES // dim)
     if len(cone.rows) == rank:
         _require_few(rank, limit)
-        return _tidy(np.asarray(np.linalg.solve(cone.rows.T, cone.basis), float), cone.units)
+        return _tidy(np.asarray(np.linalg.solve(cone.rows.T, cone.basis), float), cone)
     # With the slacks of `rank` independent rows as coordinates, the cone lies in the orthant.
     order = qr(cone.rows.T, mode="r", pivoting=True, check_finite=False)[1]
     corner = cone.rows[order[:rank]]
@@ -121,13 +130,14 @@ def rays_of(cone: SolidCone, limit: int = MAX_RAYS) -> Matrix:
         factors.append((block, columns))
     _require_few(count, limit)
     rays = [extreme_rays(block, inside[columns]) @ edges[columns] for block, columns in factors]
-    return _tidy(np.vstack([edges[untouched], *rays]), cone.units)
+    return _tidy(np.vstack([edges[untouched], *rays]), cone)
 
 
-def _tidy(rays: Matrix, units: Vector) -> Matrix:
+def _tidy(rays: Matrix, cone: SolidCone) -> Matrix:
     """Scale rays to unit length, in place, with exact zeros where they hold only round-off."""
     sizes = np.abs(rays)
-    sizes *= units
+    if len(cone.lineality) == 0:  # otherwise the rays were last projected in the user's units
+        sizes *= cone.units
     rays[sizes < 1e-13 * sizes.max(axis=1, keepdims=True)] = 0.0
     rays /= np.sqrt(np.einsum("ij,ij->i", rays, rays))[:, None]
     return rays

@@ -7,12 +7,12 @@ import numpy as np
 
 from revealedlp._arrays import Matrix, as_count, unit_rows
 from revealedlp.errors import TooLargeError
-from revealedlp.geometry.angle_bounds import safe_center, search_rays
+from revealedlp.geometry.angle_bounds import incenter, search_rays
 from revealedlp.geometry.caps import Cap, smallest_cap
 from revealedlp.geometry.circumcenters import enclose, loss_at_angle
 from revealedlp.geometry.cones import Cone
 from revealedlp.geometry.knowledge_cones import KnowledgeCone
-from revealedlp.geometry.rays import MAX_RAYS, solid_cone
+from revealedlp.geometry.rays import MAX_RAYS
 from revealedlp.inverse_opt.offline import before_any_data, knowledge_cone
 from revealedlp.online.objective import ObjectiveLearner, Observation, all_cuts
 from revealedlp.problems.base import ActionSet
@@ -69,21 +69,22 @@ class CircumcenterPolicy(ObjectiveLearner):
         return loss_at_angle(self._angle)
 
     def learn(self, observation: Observation) -> None:
-        cuts = unit_rows(all_cuts(observation.problem, observation.action))
+        cuts = all_cuts(observation.problem, observation.action)
         if self._angle < math.pi / 2:  # a cut that misses the enclosing cap says nothing new
-            cuts = cuts[cuts @ self._cap_center < math.sin(self._angle)]
+            cuts = cuts[unit_rows(cuts) @ self._cap_center < math.sin(self._angle)]
         if len(cuts) == 0:
             return
         cone = self.cone.with_cuts([cuts], self.rounds)
         # The circumcenter stays where it is for as long as the rays that hold it there survive.
-        if (cuts @ self._support.T < -_ROUND_OFF).any():
+        if (unit_rows(cuts) @ self._support.T < -_ROUND_OFF).any():
             self._recenter(cone)
         else:
             self.cone: KnowledgeCone = cone
 
     def _fit(self, observations: list[tuple[ActionSet[Any], Any]]) -> None:
-        problems, actions = [pair[0] for pair in observations], [pair[1] for pair in observations]
-        self._recenter(knowledge_cone(problems, actions, prior=self.cone))
+        if observations:
+            problems, actions = zip(*observations, strict=True)
+            self._recenter(knowledge_cone(problems, actions, prior=self.cone))
 
     def _recenter(self, cone: KnowledgeCone) -> None:
         try:
@@ -106,8 +107,8 @@ def _without_slack_rows(cone: KnowledgeCone, rays: Matrix) -> KnowledgeCone:
 
 def _rough_cap(cone: KnowledgeCone) -> Cap:
     """A central direction of the cone, with no claim about its angle."""
-    solid = solid_cone(cone.rows)
+    solid = cone.solid()
     center = smallest_cap(search_rays(solid, rounds=3, starts=2, seeded=False)).center
     # A few rays span only a face of the cone, so move off it, where ties would be broken blindly.
-    center = unit_rows(cone.project(center + safe_center(solid))[None])[0]
+    center = unit_rows(cone.project(center + incenter(solid))[None])[0]
     return Cap(center, math.pi, 0.0, np.vstack([center, solid.lineality, -solid.lineality]))

@@ -109,7 +109,7 @@ class MarginLearner(ObjectiveLearner):
                 break
 
     def _search(self, observation: Observation, source: int, noise: Matrix) -> None:
-        """Find cuts by solving: under the weights plus each row of noise, then under the weights."""
+        """Find cuts by solving under the weights plus each row of noise, then without noise."""
 
         def cuts_under(weights: Vector) -> Matrix:
             rows = np.reshape(observation.probe(weights), (-1, self.dim))
