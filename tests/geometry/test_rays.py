@@ -87,6 +87,15 @@ def test_the_rays_reach_every_optimum_that_an_lp_finds(dim, count, noise):
         assert (rays @ cost / (rays @ height)).min() == pytest.approx(best, abs=1e-6)
 
 
+@pytest.mark.parametrize("noise", [1e-13, 1e-12, 1e-11, 1e-10, 1e-9, 1e-7])
+def test_no_ray_is_lost_when_degenerate_rows_are_blurred(noise):
+    rng = np.random.default_rng(0)
+    for _ in range(8):
+        rows = np.column_stack([np.ones(35), rng.integers(-1, 2, size=(35, 8))])
+        blurred = generators(rows + noise * rng.normal(size=rows.shape)).rays
+        assert KDTree(blurred).query(generators(rows).rays)[0].max() < 1e-3
+
+
 def test_the_cone_over_a_cube_has_many_rays():
     sides = np.vstack([np.eye(12), -np.eye(12)])
     rays = generators(np.column_stack([np.ones(24), sides])).rays

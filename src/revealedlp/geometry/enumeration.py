@@ -1,5 +1,6 @@
 """Facets and extreme rays of a cone ``{x : rows @ x >= 0}`` that is pointed and has an interior."""
 
+import contextlib
 import math
 from collections.abc import Iterator
 
@@ -9,12 +10,11 @@ from scipy.spatial import ConvexHull, QhullError
 
 from revealedlp._arrays import Indices, Mask, Matrix, Vector, unit_rows
 from revealedlp._solvers.least_squares import nonnegative_least_squares
-from revealedlp.errors import SolverError
 
-_TIGHT_TOL = 1e-10
+_TOLERANCES = (1e-12, 1e-9, 1e-7)
 # Qhull is quick for many rows in few dimensions. In more, degenerate rows stall or break it.
 _QHULL_DIMS = range(3, 7)
-_QHULL_ROWS = 24
+_QHULL_ROWS = 48
 _BLOCK = 4_000_000  # entries in one temporary table
 
 
@@ -88,35 +88,54 @@ def extreme_rays(rows: Matrix, inside: Vector) -> Matrix:
     """Each extreme ray once, at any length. The rows have unit length."""
     count, dim = rows.shape
     if dim in _QHULL_DIMS and count > _QHULL_ROWS:
-        return _by_qhull(rows, inside)
+        # On nearly degenerate rows Qhull may give up, or return a sliver that points anywhere.
+        with contextlib.suppress(QhullError):
+            rays = unit_rows(_by_qhull(rows, inside))
+            if len(rays) * count > 5 * _BLOCK or (rays @ rows.T).min() > -1e-8:
+                return rays
     order = qr(rows.T, mode="r", pivoting=True, check_finite=False)[1]
-    rays = unit_rows(np.linalg.inv(rows[order[:dim]]).T)
-    tight = ~np.eye(dim, dtype=bool)
-    for row in rows[order[dim:]]:
-        rays, tight = _cut_rays(rays, tight, row)
-    return rays
+    # Nearly degenerate rows lose rays if some slacks of their size count as zero and others do
+    # not. So use a tolerance that no slack comes close to.
+    attempts = []
+    for tolerance in _TOLERANCES:
+        attempts.append(_double_description(rows[order], tolerance))
+        if attempts[-1][0] == 0:
+            break
+    return min(attempts, key=lambda attempt: attempt[0])[1]
+
+
+def _double_description(rows: Matrix, tolerance: float) -> tuple[int, Matrix]:
+    """The number of close calls, and the rays, by the method of Motzkin et al. (1953).
+
+    The first ``dim`` rows make a simplicial cone, which each further row then cuts.
+    """
+    dim, close_calls = rows.shape[1], 0
+    rays, tight = (
+        unit_rows(np.asarray(np.linalg.inv(rows[:dim]).T, float)),
+        ~np.eye(dim, dtype=bool),
+    )
+    for row in rows[dim:]:
+        slack = rays @ row
+        sizes = np.abs(slack)
+        close_calls += int(((sizes > tolerance / 10) & (sizes < tolerance * 10)).sum())
+        rays, tight = _cut_rays(rays, tight, np.where(sizes > tolerance, slack, 0.0))
+    return close_calls, rays
 
 
 def _by_qhull(rows: Matrix, inside: Vector) -> Matrix:
     points, to_rows = _polar_points(rows, inside)
-    try:
-        # Q12 accepts the wide merges that nearly degenerate rows call for.
-        equations = ConvexHull(points, qhull_options="Qx Q12").equations
-    except QhullError as error:
-        raise SolverError(f"Qhull failed on the cone: {str(error).splitlines()[0]}") from None
+    equations = ConvexHull(points).equations
     # The simplices of one facet repeat its equation exactly.
     rays: Matrix = -np.linalg.solve(to_rows, np.unique(equations, axis=0).T).T
     return rays
 
 
-def _cut_rays(rays: Matrix, tight: Mask, row: Vector) -> tuple[Matrix, Mask]:
-    """One step of the double description method (Motzkin et al., 1953): add a row.
+def _cut_rays(rays: Matrix, tight: Mask, slack: Vector) -> tuple[Matrix, Mask]:
+    """Add a row, on which the rays have this slack. Each edge that crosses it gives a new ray.
 
-    ``tight[i, j]`` says that ray ``i`` lies on row ``j``. Each edge that crosses the new row gives
-    a new ray.
+    ``tight[i, j]`` says that ray ``i`` lies on row ``j``.
     """
-    slack = rays @ row
-    above, below = slack > _TIGHT_TOL, slack < -_TIGHT_TOL
+    above, below = slack > 0, slack < 0
     if not below.any():
         return rays, tight
     inner, outer = _crossing_edges(tight, above, below, rays.shape[1])
