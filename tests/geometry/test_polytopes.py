@@ -93,5 +93,6 @@ def test_empty_unbounded_and_huge_sets_are_refused():
     for dim in (16, 40, 10_000):
         with pytest.raises(rl.TooLargeError):
             Polytope.from_program(rl.LinearProgram(sense="max", bounds=[(0, 1)] * dim))
-    with pytest.raises(rl.TooLargeError):
-        Polytope(np.random.default_rng(0).normal(size=(300, 12)))
+    for shape in ((300, 12), (1001, 1000), (3000, 2), (40, 10)):
+        with pytest.raises(rl.TooLargeError):
+            Polytope(np.random.default_rng(0).normal(size=shape))

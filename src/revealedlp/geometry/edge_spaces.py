@@ -133,8 +133,10 @@ class EdgeSpace:
         """Add a point of the edge. It overrules an infeasible interval that holds it."""
         new = cast(as_point(point, "point", len(self.origin)), is_exact(self.points))
         points, position = frozen(np.vstack([self.points, new])), new.tolist()[self.axis]
-        origin, direction = _fit_line(points, self.axis)
-        edge = replace(self, points=points, origin=origin, direction=direction)
+        edge = replace(self, points=points)
+        if not is_exact(points):
+            origin, direction = _fit_line(points, self.axis)
+            edge = replace(edge, origin=origin, direction=direction)
         if position in self.feasible:
             return edge
         side = int(position > self.limits[2])

@@ -15,7 +15,9 @@ from revealedlp.geometry.hulls import AffineHull, ConvexHull
 from revealedlp.geometry.vertex_enumeration import enumerate_vertices
 
 MAX_POINTS = 2_000
-MAX_SIMPLICES = 1_000_000
+MAX_RANK = 200
+MAX_FACETS = 5_000
+MAX_SIMPLICES = 1_000_000  # the most that the points may allow, by the upper bound theorem
 _TOUCHING = 1e-9  # in local coordinates, where the polytope fills a unit box
 
 
@@ -52,6 +54,7 @@ class Polytope(ConvexHull):
         """Find the faces. Known ``inequalities``, rows ``(a, b)``, save searching for facets."""
         super().__init__(points)
         require_room(len(self.points), "listing the faces of a point set", MAX_POINTS)
+        require_room(min(len(self.points) - 1, self.dim), "a basis of the polytope", MAX_RANK)
         floats = cast(self.points, exact=False)
         self._flat = AffineHull(floats)
         self.rank = self._flat.rank
@@ -178,7 +181,7 @@ def _hull_planes(local: Matrix) -> Matrix:
     if rank <= 1:
         return np.array([[1, -local.max()], [-1, local.min()]]) if rank else np.empty((0, 1))
     what = f"the hull of {n_points} points in {rank} dimensions"
-    require_room(most_rays(n_points, rank + 1), what, MAX_SIMPLICES)  # facets, by duality
+    require_room(min(most_rays(n_points, rank + 1), 10**18), what, MAX_SIMPLICES)  # by duality
     try:
         planes: Matrix = np.unique(spatial.ConvexHull(local).equations, axis=0)
     except spatial.QhullError as error:
@@ -188,7 +191,7 @@ def _hull_planes(local: Matrix) -> Matrix:
 
 def _facets(planes: Matrix, local: Matrix) -> tuple[Matrix, Mask]:
     """The planes that are facets, each once, and the points that each one touches."""
-    require_room(len(planes) * len(local), "matching the facets with their points")
+    require_room(len(planes), "the list of facets", MAX_FACETS)
     touching = np.abs(planes[:, :-1] @ local.T + planes[:, -1:]) <= _TOUCHING
     distinct = np.sort(np.unique(touching, axis=0, return_index=True)[1])
     facets = distinct[_maximal(touching[distinct])]
@@ -200,7 +203,6 @@ def _maximal(sets: Mask) -> Indices:
 
     Facets are the maximal sets of points, and vertices the maximal sets of facets.
     """
-    require_room(len(sets) ** 2, "comparing the faces with each other")
     shared = sets.astype(np.float32) @ sets.T.astype(np.float32)
     is_within = shared == shared.diagonal()[:, None]
     is_earlier = np.tri(len(sets), k=-1, dtype=bool)

@@ -12,7 +12,7 @@ from revealedlp._arrays import Mask, Matrix, Vector
 from revealedlp.errors import InputError, TooLargeError
 
 MAX_MEMBERS = 1_000_000
-MAX_EDGES = 8_000_000  # the members times the edges that may leave a vertex of one
+MAX_EDGES = 20_000_000  # the members times the edges that may leave a vertex of one
 _ENTRIES_PER_BATCH = 2_000_000
 
 
