@@ -1,8 +1,6 @@
 """Every exported learner and environment keeps the contract of the loop."""
 
-import importlib
 import inspect
-import pkgutil
 
 import numpy as np
 import pytest
@@ -13,19 +11,9 @@ from revealedlp.geometry import PolyhedralCone
 from revealedlp.testing import check_environment, check_learner
 
 
-def public(package):
-    """What a package exports or, if it has no ``__all__``, its modules' classes but for bases."""
-    if hasattr(package, "__all__"):
-        return [getattr(package, name) for name in package.__all__]
-    found = pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
-    members = (vars(importlib.import_module(module.name)).items() for module in found)
-    named = (value for items in members for name, value in items if not name.startswith("_"))
-    return [value for value in named if inspect.isclass(value) and not value.__subclasses__()]
-
-
 def exported(*methods):
     packages = (rl, known_objective, known_constraints, inverse_opt)
-    values = (value for package in packages for value in public(package))
+    values = (getattr(package, name) for package in packages for name in package.__all__)
     return {
         value.__name__: value
         for value in values

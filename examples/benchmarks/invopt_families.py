@@ -127,6 +127,11 @@ def table(title, baseline, instances_of):
             print(row(family, learner_class, instances), flush=True)
 
 
+def stored_table(folder):
+    with np.load(folder / "invopt_families.npz") as file:
+        table("Stored instances", "InvOpt", lambda family: stored(file, family))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, help="the data folder")
@@ -137,8 +142,7 @@ def main():
     if arguments.folder is None or arguments.quick:
         print("\nThe stored instances are skipped: they need the data folder, and no --quick.")
     else:
-        with np.load(arguments.folder / "invopt_families.npz") as file:
-            table("Stored instances", "InvOpt", lambda family: stored(file, family))
+        stored_table(arguments.folder)
     count = 2 if arguments.quick else 60
     table("Fresh instances", "its program", lambda family: fresh(family, count, arguments.seed))
 

@@ -58,8 +58,8 @@ def all_streams(folder):
         yield Stream(f"noise {noise}", "noisy", 10, 2000, 10, partial(streams.menus, noise=noise))
     yield Stream("slips", "noisy", 10, 2000, 10, partial(streams.menus, slips=0.05))
     yield Stream("drift", "drifting", 10, 2000, 10, streams.drifting)
-    for dim in (5, 20):
-        yield Stream("adaptive", "adaptive", dim, 2000, 10, streams.adaptive)
+    yield Stream("adaptive", "adaptive", 5, 2000, 40, streams.adaptive)
+    yield Stream("adaptive", "adaptive", 20, 2000, 10, streams.adaptive)
 
 
 def sioux_falls(links, dim, seed):

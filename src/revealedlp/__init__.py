@@ -1,5 +1,15 @@
 """Watch an optimiser's decisions, and learn to predict the next one."""
 
+from revealedlp import (
+    geometry,
+    inverse_opt,
+    known_constraints,
+    known_objective,
+    plot,
+    streams,
+    testing,
+)
+from revealedlp.data import ChoiceData, choices_from_long, choices_from_wide
 from revealedlp.errors import (
     InconsistentDataError,
     InfeasibleError,
@@ -9,6 +19,7 @@ from revealedlp.errors import (
     TooLargeError,
     UnboundedError,
 )
+from revealedlp.experiments import Comparison, Evaluation, Run, compare, evaluate
 from revealedlp.online.environments import Agent, BaseEnvironment, Replay
 from revealedlp.online.history import History, Round
 from revealedlp.online.learner import BaseLearner
@@ -16,7 +27,13 @@ from revealedlp.online.loop import play, run
 from revealedlp.online.objective import ObjectiveLearner, Observation
 from revealedlp.online.protocols import Environment, Learner, Outcome
 from revealedlp.problems.base import ActionSet
+from revealedlp.problems.budget import Budget
+from revealedlp.problems.convex_program import ConvexProgram
+from revealedlp.problems.group import Group
+from revealedlp.problems.linear_program import LinearProgram
 from revealedlp.problems.menu import Menu
+from revealedlp.problems.network import Network, Route
+from revealedlp.problems.oracle import Oracle
 
 __version__ = "0.1.0"
 
@@ -25,22 +42,44 @@ __all__ = [
     "Agent",
     "BaseEnvironment",
     "BaseLearner",
+    "Budget",
+    "ChoiceData",
+    "Comparison",
+    "ConvexProgram",
     "Environment",
+    "Evaluation",
+    "Group",
     "History",
     "InconsistentDataError",
     "InfeasibleError",
     "InputError",
     "Learner",
+    "LinearProgram",
     "Menu",
+    "Network",
     "ObjectiveLearner",
     "Observation",
+    "Oracle",
     "Outcome",
     "Replay",
     "RevealedLPError",
     "Round",
+    "Route",
+    "Run",
     "SolverError",
     "TooLargeError",
     "UnboundedError",
+    "choices_from_long",
+    "choices_from_wide",
+    "compare",
+    "evaluate",
+    "geometry",
+    "inverse_opt",
+    "known_constraints",
+    "known_objective",
     "play",
+    "plot",
     "run",
+    "streams",
+    "testing",
 ]

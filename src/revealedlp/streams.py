@@ -124,8 +124,9 @@ def drifting(dim: int, *, speed: float = 0.02, alternatives: int = 10, seed: See
 def adaptive(dim: int, learner: Any, *, seed: Seed = 0) -> Agent:
     """An adversary who offers the segment along the part of the weights that the learner misses.
 
-    It reads ``learner.weights`` each round, and tilts the segment by 1e-9 so that the learner's
-    tie goes the wrong way. It is built for one learner, so it does not suit ``compare``.
+    It reads ``learner.weights`` each round. The segment is a tie for the learner, and a slight tilt
+    makes that tie go the wrong way, however nearly right the learner is. It is built for one
+    learner, so it does not suit ``compare``.
     """
     rng, weights = _start(dim, seed)
     as_vector(getattr(learner, "weights", None), "learner.weights", dim)
@@ -134,11 +135,18 @@ def adaptive(dim: int, learner: Any, *, seed: Seed = 0) -> Agent:
         guess = _unit(learner.weights) if learner.weights.any() else _on_sphere(rng, 1, dim)[0]
         missed = weights - (weights @ guess) * guess
         missed -= (missed @ guess) * guess  # again, for a guess that is very nearly right
-        if weights @ guess < 0 and np.linalg.norm(missed) < 1e-9:
+        error = np.linalg.norm(missed)
+        if weights @ guess < 0 and error < 1e-9:
             return _segment(weights)
-        return _segment((_unit(missed) if missed.any() else missed) - 1e-9 * guess)
+        tilt = np.clip(1e-3 * error, 1e-15, 1e-9)
+        return _segment(_unit(missed) - tilt * guess if error else missed)
 
-    return Agent(weights, _endless(draw))
+    return _ContraryAgent(weights, _endless(draw))
+
+
+class _ContraryAgent(Agent):
+    def _decide(self, problem: ActionSet[Any], optimum: Any) -> int:
+        return 1  # optimal by construction, where round-off could say otherwise
 
 
 class _DriftingAgent(Agent):

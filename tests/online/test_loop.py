@@ -89,7 +89,7 @@ def test_the_bar_appears_only_for_a_watcher(monkeypatch, is_terminal, option, sh
 
 def test_importing_the_library_loads_no_heavy_package():
     script = (
-        "import sys, revealedlp.inverse_opt, revealedlp.known_objective, revealedlp.known_constraints;"
+        "import sys, revealedlp;"
         "print([name for name in ('cvxpy', 'pandas', 'matplotlib') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

@@ -40,7 +40,8 @@ class LinearModel:
         if len(self._scalings) == 1:
             return maximize_scaled(self._scalings[0], objective)
         # A scaling that does not suit the model gives a point that is infeasible or not optimal.
-        points, errors = [], []
+        points: list[Vector] = []
+        errors: list[SolverError] = []
         for scaling in self._scalings:
             try:
                 points.append(

@@ -117,7 +117,7 @@ def _balancing_sizes(
     """In rows whose side is 0, how large each variable must be to match the ordinary terms."""
     terms = _largest(sizes * np.where(natural <= _LARGE, natural, 0.0)[columns], rows, n_rows)
     inverse = _largest(sizes / np.where(terms > 0, terms, np.inf)[rows], columns, len(natural))
-    return np.divide(1.0, inverse, out=np.full(len(natural), np.inf), where=inverse > 0)
+    return np.where(inverse > 0, 1 / np.maximum(inverse, 1e-100), np.inf)
 
 
 def _largest(sizes: Vector, groups: Indices, n_groups: int) -> Vector:

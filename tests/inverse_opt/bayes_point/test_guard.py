@@ -11,7 +11,7 @@ def test_the_certificate_is_the_formula():
     rng, guard, units = np.random.default_rng(0), Guard.start(3), np.array([0.5, 2.0, 3.0])
     cuts = rng.normal(size=(9, 3))
     for cut in cuts:
-        guard = guard.after(cut, units)
+        guard = guard.after(cut, units, lambda cut: np.inf)
     total = cuts.sum(axis=0)
     direction = np.linalg.solve(np.diag(units**2) + cuts.T @ cuts, total)
     potential, longest = total @ direction, np.linalg.norm(cuts, axis=1).max()

@@ -79,7 +79,7 @@ def fit_batch(
 
 
 def _fit(decisions: Decisions, sizes: FeatureSizes, sure: Matrix, exact: bool) -> BatchFit:
-    posterior = _fit_exact(decisions, sizes.extreme, sure) if exact else None
+    posterior = _fit_exact(decisions, sizes.span, sure) if exact else None
     fitted = posterior or NoisyPosterior.fitted(decisions, sizes, sure, drifting=False)
     return BatchFit(fitted, decisions, sizes)
 

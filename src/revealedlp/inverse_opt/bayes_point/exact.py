@@ -117,7 +117,7 @@ class ExactPosterior:
 
     def with_sizes(self, sizes: FeatureSizes) -> "ExactPosterior":
         """The same sites under the prior that suits features of these sizes."""
-        scale = sizes.extreme
+        scale = sizes.span
         if (scale == self.scale).all():
             return self
         rows = self.cuts * (self.scale / scale)
@@ -153,13 +153,16 @@ class ExactPosterior:
         kept = cuts[keep], precisions[keep], shifts[keep]
         return ExactPosterior(self.scale, mean, factor, *kept)
 
-    def proves_tie(self, cut: Vector) -> bool:
-        """Whether the cuts so far imply the reverse of this one, so that it holds with equality."""
-        row = unit_rows(cut[None] / self.scale)[0]
-        if abs(row @ self.mean) > 10 * FLOOR:
-            return False
+    def most_regret(self, cut: Vector) -> float:
+        """A proven bound on ``weights @ cut`` for unit weights, if it is nearly a tie. Else inf."""
+        row = cut / self.scale
+        if abs(row @ self.mean) > 10 * FLOOR * np.linalg.norm(row):
+            return math.inf
+        # Adding cuts, which are nonnegative on the weights, can only raise the product.
         residual = nonnegative_least_squares(self.cuts.T, -row) @ self.cuts + row
-        return bool(np.abs(residual).max() < 1e-12)
+        if np.linalg.norm(residual) > 10 * FLOOR * np.linalg.norm(row):
+            return math.inf
+        return float(np.linalg.norm(residual * self.scale))
 
     @property
     def weights(self) -> Vector:

@@ -126,9 +126,8 @@ class BayesPoint(ObjectiveLearner, RegretGuarantee):
     ) -> None:
         posterior = before.after(evidence.cuts, most_cuts(self.dim))
         self._log = self._log.after(evidence, matters=posterior is not before)
-        # A tie costs no regret, so it must not trip the guard. The proof is too dear to try always.
-        if mistake is not None and not (self._guard.is_wary and posterior.proves_tie(mistake)):
-            self._guard = self._guard.after(mistake, self._sizes.extreme)
+        if mistake is not None:
+            self._guard = self._guard.after(mistake, self._sizes.span, posterior.most_regret)
         elif posterior is self._posterior:
             return
         if posterior.unrefined > _GROWTH * len(posterior.cuts) or posterior.surprise > _ALARMING:

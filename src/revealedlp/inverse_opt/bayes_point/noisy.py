@@ -62,11 +62,11 @@ class NoisyPosterior:
         prior = ExactPosterior.of_prior(scale, sure)
         factor, whiten = prior.factor / scale[:, None], np.linalg.inv(prior.factor).astype(float)
         start = None
-        if previous is not None:
+        if previous is not None and previous.shares[0] > 0.01:  # or it may be in a stale optimum
             start = LogitFit(
                 whiten @ (previous.means[0] * scale), whiten, previous.width, previous.slips
             )
-        iterations = 100 if previous is None else 10
+        iterations = 100 if start is None else 10
         fit = fit_logit(cuts @ factor, decisions.sizes, whiten @ prior.mean, start, iterations)
         mean, covariance = factor @ fit.mean, factor @ fit.covariance @ factor.T
 

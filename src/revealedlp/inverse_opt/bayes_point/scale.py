@@ -8,7 +8,7 @@ from revealedlp._arrays import Mask, Matrix, Vector, unit_rows
 
 _SMALLEST = 1e-120  # the reciprocal of its square is still finite
 _NORMAL_RATIO = 1.9  # a normal variable's standard deviation over its geometric mean size
-_OUTLIER = 20.0
+_OUTLIER = 40.0
 
 
 class FeatureSizes(NamedTuple):
@@ -17,19 +17,21 @@ class FeatureSizes(NamedTuple):
     Zeros are left out, so that a rare indicator or a quiet road is not taken for a small unit.
     """
 
-    largest: Vector
+    lowest: Vector
+    highest: Vector
     logs: Vector
     counts: Vector
 
     @classmethod
     def start(cls, dim: int) -> "FeatureSizes":
-        return cls(np.zeros(dim), np.zeros(dim), np.zeros(dim))
+        return cls(*np.zeros((4, dim)))
 
     def after(self, cuts: Matrix) -> "FeatureSizes":
         sizes, every_row = np.abs(cuts), np.ones(len(cuts))
         nonzero = np.sign(sizes)
         return FeatureSizes(
-            np.maximum(self.largest, sizes.max(axis=0, initial=0.0)),
+            np.minimum(self.lowest, cuts.min(axis=0, initial=0.0)),
+            np.maximum(self.highest, cuts.max(axis=0, initial=0.0)),
             self.logs + every_row @ np.log(sizes + (1 - nonzero)),
             self.counts + every_row @ nonzero,
         )
@@ -43,16 +45,17 @@ class FeatureSizes(NamedTuple):
     def typical(self) -> Vector:
         """The noisy model's scale: like a standard deviation, but deaf to outliers."""
         geometric = np.exp(self.logs / np.maximum(self.counts, 1))
-        return self._filled(np.minimum(self.largest, _NORMAL_RATIO * geometric))
+        largest = np.maximum(self.highest, -self.lowest)
+        return self._filled(np.minimum(largest, _NORMAL_RATIO * geometric))
 
     @property
-    def extreme(self) -> Vector:
-        """The exact model's scale: the largest entry, which no adversary can shrink.
+    def span(self) -> Vector:
+        """The exact model's scale: the range of the entries, which no adversary can shrink.
 
         It is capped, so that one outlier does not push the other features below the noise floor.
         """
         geometric = np.exp(self.logs / np.maximum(self.counts, 1))
-        return self._filled(np.minimum(self.largest, _OUTLIER * geometric))
+        return self._filled(np.minimum(self.highest - self.lowest, _OUTLIER * geometric))
 
     def _filled(self, sizes: Vector) -> Vector:
         """A feature not yet seen gets the geometric mean of the others."""
