@@ -30,29 +30,26 @@ def test_the_regret_is_within_the_certificate_and_the_bound(name):
     assert learner.regret_certificate <= learner.regret_bound(300, diameter=2.3) < 300 * 2.3
 
 
-def test_the_guard_fires_on_an_agent_whom_the_posterior_cannot_follow():
-    """The weights hide in a sliver of the cone that is thinner than the posterior's noise floor."""
-    learner, weights = BayesPoint(2), np.array([1.0, 1e-8])
-    learner.update(rl.Menu([[0, 0], [1, -1]]), 1)
+def test_the_guard_fires_when_the_mistakes_all_pull_one_way():
+    """The weights lie on the edge of the cone, so each mistake only halves the distance to them."""
+    learner, weights, fired, regret = BayesPoint(2), np.array([1.0, 0.0]), False, 0.0
     learner.update(rl.Menu([[0, 0], [1, 1]]), 1)
-    learner.update(rl.Menu([[0, 0], [2e-8, -1]]), 1)
-    fired, mistakes = False, 0
-    for played in rl.play(learner, rl.Agent(weights, [rl.Menu([[0, 0], [0, 1]])] * 300)):
-        fired, mistakes = fired or learner.guard_is_active, mistakes + played.mistake
+    learner.update(rl.Menu([[0, 0], [0, 1]]), 1)
+    before = learner.regret_certificate
+    for _ in range(60):
+        guess = learner.weights / np.linalg.norm(learner.weights)
+        missed = np.array([guess[1], -guess[0]]) * np.sign(guess[1]) - 1e-9 * guess
+        regret += rl.run(learner, rl.Agent(weights, [rl.Menu([[0, 0], missed])])).regret
+        fired |= learner.guard_is_active
     assert fired
-    assert mistakes < 20
+    assert before < learner.regret_certificate <= learner.regret_bound(62, diameter=1.5)
+    assert regret <= learner.regret_certificate
 
 
 def test_the_guard_alone_keeps_the_regret_logarithmic(monkeypatch):
     monkeypatch.setattr(ExactPosterior, "weights", np.array([0.0, 0.0, 1.0]))
     learner = BayesPoint(3)
-    history = rl.run(
-        learner,
-        rl.Agent(
-            [0.6, 0.0, -0.8], (r.problem for r in rl.play(BayesPoint(3), rl.streams.segments(3)))
-        ),
-        3000,
-    )
+    history = rl.run(learner, rl.streams.segments(3, seed=4), 3000)
     assert (
         history.regret <= learner.regret_certificate <= learner.regret_bound(3000, diameter=2) < 300
     )

@@ -190,3 +190,19 @@ def test_nothing_to_learn_from():
 def test_a_dimension_that_cannot_fit_is_refused():
     with pytest.raises(rl.TooLargeError, match="limit"):
         BayesPoint(100_000)
+
+
+def test_random_choices_from_one_menu_give_their_frequencies():
+    menu, learner = rl.Menu(np.eye(3)), BayesPoint(3)
+    actions = np.random.default_rng(4).choice(2, 600, p=[0.75, 0.25])
+    rl.run(learner, rl.Replay([menu] * 600, actions))
+    assert not learner.looks_exact
+    assert learner.probabilities(menu) == pytest.approx([0.75, 0.25, 0], abs=0.06)
+
+
+def test_a_batch_of_continuous_decisions_is_fitted_to_the_tolerance():
+    x, weights = cp.Variable(4), np.array([0.1, 0.2, 0.3, 0.4])
+    prices = np.random.default_rng(5).uniform(0.5, 2, (25, 4))
+    shops = [rl.ConvexProgram(x, [row @ x <= 1], cp.log(x), sense="max") for row in prices]
+    fitted = BayesPoint(4).fit(shops, weights / prices).weights
+    assert fitted / fitted.sum() == pytest.approx(weights, abs=3e-4)

@@ -14,15 +14,15 @@ from revealedlp.inverse_opt.bayes_point.evidence import (
     distinct,
     plausible_weights,
 )
-from revealedlp.inverse_opt.bayes_point.exact import ExactPosterior, most_cuts
+from revealedlp.inverse_opt.bayes_point.exact import ExactPosterior, longest_list, most_cuts
 from revealedlp.inverse_opt.bayes_point.noisy import NoisyPosterior
 from revealedlp.inverse_opt.bayes_point.scale import FeatureSizes
 from revealedlp.online.guess import solve_guess
 from revealedlp.problems.base import ActionSet
 from revealedlp.problems.menu import Menu, stacked_cuts
 
-_DRAWS_BY_PASS = (0, 2, 2, 2, 0, 0)
-_EXTRA_EXACT_PASSES = 24
+_DRAWS_BY_PASS = (0, 1, 2, 2, 1, 1)
+_MAX_CORRECTIONS = 20
 
 
 class BatchFit(NamedTuple):
@@ -39,43 +39,75 @@ def fit_batch(
     menus = [problem for problem in problems if type(problem) is Menu]
     if menus and len(menus) == len(problems):
         cuts, counts = stacked_cuts(menus, actions)
-        decisions = Decisions(
-            cuts, counts[counts > 0], np.ones(np.count_nonzero(counts), dtype=bool)
-        )
+        counts = counts[counts > 0]
+        decisions = Decisions(cuts, counts, on_menu=np.ones(len(counts), dtype=bool))
         return _fit(decisions, FeatureSizes.start(dim).after(cuts), sure, exact=True)
 
-    evidence, unlisted = [], []
-    for position, (problem, action) in enumerate(zip(problems, actions, strict=True)):
-        on_menu, listed = isinstance(problem, Menu), problem._listed(action)
-        if listed is None or (len(listed) > 8 * most_cuts(dim) and not on_menu):
-            unlisted.append(position)
-            listed = problem.nearby_cuts(action)
-        evidence.append(Evidence(listed, on_menu))
-    decisions = Decisions.stack(evidence, dim)
-    sizes = FeatureSizes.start(dim).after(decisions.cuts)
-    fit = _fit(decisions, sizes, sure, exact=True)
-
-    for number, draws in enumerate(_DRAWS_BY_PASS + (0,) * _EXTRA_EXACT_PASSES):
-        posterior, found = fit.posterior, False
-        exact = isinstance(posterior, ExactPosterior)
-        if not exact and number >= len(_DRAWS_BY_PASS):
+    search = _CutSearch(problems, actions, sure, rng)
+    for draws in _DRAWS_BY_PASS:
+        if not search.add_cuts(draws) and draws:
+            return search.fit
+    for _ in range(_MAX_CORRECTIONS):  # until an exact fit explains every decision
+        if not (search.is_exact and search.add_cuts(draws=0)):
             break
-        for position in unlisted:
-            problem, known = problems[position], evidence[position].cuts
-            drawn = plausible_weights(posterior, problem, fit.sizes, rng, draws)
-            trials = posterior.weights, *drawn
-            guesses = [solve_guess(problem, weights, posterior.scale) for weights in trials]
-            cuts, repairs = cuts_against(problem, actions[position], guesses)
+    return search.fit
+
+
+class _CutSearch:
+    """A fit to the cuts found so far, and the means to find more."""
+
+    def __init__(
+        self,
+        problems: list[ActionSet[Any]],
+        actions: list[Any],
+        sure: Matrix,
+        rng: np.random.Generator,
+    ) -> None:
+        self._problems, self._actions, self._sure, self._rng = problems, actions, sure, rng
+        self._dim = sure.shape[1]
+        self._evidence: list[Evidence] = []
+        self._unlisted: list[int] = []
+        for position, (problem, action) in enumerate(zip(problems, actions, strict=True)):
+            on_menu, cuts = isinstance(problem, Menu), problem._listed(action)
+            if cuts is None or (len(cuts) > longest_list(self._dim) and not on_menu):
+                self._unlisted.append(position)
+                cuts = problem.nearby_cuts(action)
+            self._evidence.append(Evidence(cuts, on_menu))
+        decisions = Decisions.stack(self._evidence, self._dim)
+        self.fit = _fit(
+            decisions, FeatureSizes.start(self._dim).after(decisions.cuts), sure, exact=True
+        )
+
+    @property
+    def is_exact(self) -> bool:
+        return isinstance(self.fit.posterior, ExactPosterior)
+
+    def add_cuts(self, draws: int) -> bool:
+        """Solve each problem under the mean and some draws. Refit if that gives new cuts."""
+        posterior, _, sizes = self.fit
+        found = False
+        for position in self._unlisted:
+            problem, known = self._problems[position], self._evidence[position].cuts
+            drawn = plausible_weights(posterior, problem, self.fit.sizes, self._rng, draws)
+            guesses = [
+                solve_guess(problem, w, posterior.scale) for w in (posterior.weights, *drawn)
+            ]
+            cuts, repairs = cuts_against(problem, self._actions[position], guesses)
             if len(cuts) or len(repairs):
                 sizes = sizes.after(cuts)
                 cuts = distinct(np.vstack([known, cuts, repairs]), posterior.scale)
                 found |= len(cuts) > len(known)
-                evidence[position] = Evidence(cuts, False)
+                self._evidence[position] = Evidence(cuts, False)
+                # Moving on at once keeps similar problems from all giving the same cut.
+                if (
+                    isinstance(posterior, ExactPosterior)
+                    and (sizes.seen == self.fit.sizes.seen).all()
+                ):
+                    posterior = posterior.after(cuts[len(known) :], most_cuts(self._dim))
         if found:
-            fit = _fit(Decisions.stack(evidence, dim), sizes, sure, exact)
-        elif number > 0:
-            break
-    return fit
+            decisions = Decisions.stack(self._evidence, self._dim)
+            self.fit = _fit(decisions, sizes, self._sure, self.is_exact)
+        return found
 
 
 def _fit(decisions: Decisions, sizes: FeatureSizes, sure: Matrix, exact: bool) -> BatchFit:

@@ -28,6 +28,11 @@ def most_cuts(dim: int) -> int:
     return max(32, 2 * dim)
 
 
+def longest_list(dim: int) -> int:
+    """How many cuts of one decision are worth keeping, except on a menu."""
+    return 8 * most_cuts(dim)
+
+
 @dataclass(frozen=True)
 class ExactPosterior:
     """A Gaussian over ``weights * scale``, with covariance ``factor @ factor.T``.

@@ -16,7 +16,7 @@ from revealedlp.inverse_opt.bayes_point.evidence import (
     distinct,
     plausible_weights,
 )
-from revealedlp.inverse_opt.bayes_point.exact import ExactPosterior, most_cuts
+from revealedlp.inverse_opt.bayes_point.exact import ExactPosterior, longest_list, most_cuts
 from revealedlp.inverse_opt.bayes_point.guard import Guard
 from revealedlp.inverse_opt.bayes_point.log import Log
 from revealedlp.inverse_opt.bayes_point.noisy import NoisyPosterior
@@ -45,8 +45,8 @@ class BayesPoint(ObjectiveLearner, RegretGuarantee):
     logarithm in :meth:`regret_bound` depends on the size of the smallest feature, which it takes
     from the mistakes so far.
 
-    Memory is bounded, and a round costs ``O(dim**2)`` for each cut. With no
-    prior, changing a feature's units changes no prediction.
+    Memory is bounded, and a round costs ``O(dim**2)`` for each cut. With no prior, changing a
+    feature's units changes no prediction.
 
     Parameters
     ----------
@@ -116,9 +116,9 @@ class BayesPoint(ObjectiveLearner, RegretGuarantee):
             cuts = np.vstack([cuts, problem.nearby_cuts(action)])
             self._sizes = self._sizes.after(cuts)
             cuts = distinct(np.vstack([cuts, repairs]), posterior.scale)
-        if len(cuts) > 8 * most_cuts(self.dim) and not on_menu:
+        if len(cuts) > longest_list(self.dim) and not on_menu:
             closest = posterior.margins(cuts).round(9).argsort(kind="stable")
-            cuts = cuts[closest[: 8 * most_cuts(self.dim)]]
+            cuts = cuts[closest[: longest_list(self.dim)]]
         return Evidence(cuts, on_menu)
 
     def _learn_exact(
@@ -130,9 +130,18 @@ class BayesPoint(ObjectiveLearner, RegretGuarantee):
             self._guard = self._guard.after(mistake, self._sizes.span, posterior.most_regret)
         elif posterior is self._posterior:
             return
-        if posterior.unrefined > _GROWTH * len(posterior.cuts) or posterior.surprise > _ALARMING:
-            posterior = posterior.with_sizes(self._sizes).after(self._sure, len(self._sure))
-            posterior = posterior.refined(sweeps=3)
+        if (
+            posterior.unrefined > _GROWTH * len(posterior.cuts)
+            or posterior.surprise > _ALARMING
+            or (
+                mistake is not None and self.rounds >= self._next_refit
+            )  # noise can repeat old cuts
+        ):
+            self._next_refit = int((1 + _GROWTH) * self.rounds)
+            sure = self._sure
+            if self.prior is not None:  # a round prior has more tangents than can be stored
+                sure = np.vstack([sure, self.prior.separate(posterior.weights)])
+            posterior = posterior.with_sizes(self._sizes).after(sure, len(sure)).refined(sweeps=3)
             if not looks_exact(posterior, self._log.latest):
                 self._log = self._log._replace(is_full=False)
                 return self._refit_noisy(None)
