@@ -14,6 +14,7 @@ from scipy import sparse
 from revealedlp._arrays import Indices, Matrix, Vector
 
 _WIDEST = 1e4
+_MOST_SLIPS = 0.1  # with more, a poor model passes for a nearly exact agent who often slips
 _USUAL_MARGIN = 2.0  # of a typical cut, before the data say otherwise
 
 
@@ -84,7 +85,7 @@ def _better_slips(chosen: Vector, at_random: Vector, slips: float) -> float:
     gains = (at_random - chosen) / ((1 - slips) * chosen + slips * at_random)
     slope = gains.sum() + 0.1 / slips - 19.9 / (1 - slips)
     curvature = gains @ gains + 0.1 / slips**2 + 19.9 / (1 - slips) ** 2
-    return min(max(slips + float(slope / curvature), slips / 4), 0.5)
+    return min(max(slips + float(slope / curvature), slips / 4), _MOST_SLIPS)
 
 
 def _better_width(mean: Vector, centre: Vector, determined: float, usual: float) -> float:
