@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -42,3 +44,18 @@ def test_routes_skip_unreachable_pairs():
     trips = streams.routes(rl.Network("ab", "bc"), [1, 1])
     ends = {(r.problem.origin, r.problem.destination) for r in rl.play(CoRectron(2), trips, 40)}
     assert ends == {("a", "b"), ("b", "c"), ("a", "c")}
+
+
+@pytest.mark.parametrize("name", ["segments", "skewed", "knapsack", "drifting", "adaptive", "city"])
+def test_a_stream_pickles_in_mid_run(name):
+    learner = CoRectron(4)
+    make = city_routes if name == "city" else getattr(streams, name)
+    stream = make(4, learner, seed=1) if name == "adaptive" else make(4, seed=1)
+    rl.run(learner, stream, 3)
+    twins = pickle.loads(pickle.dumps((learner, stream)))
+    assert rl.run(*twins, 30).regret == rl.run(learner, stream, 30).regret
+
+
+def test_a_city_too_large_to_build():
+    with pytest.raises(rl.TooLargeError, match="links"):
+        streams.city(1000)

@@ -1,6 +1,8 @@
 """Validation at the border: what users pass becomes a private, finite, read-only copy."""
 
 import math
+import operator
+from collections.abc import Iterable, Iterator
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -20,17 +22,31 @@ Seed: TypeAlias = int | np.integer[Any]
 DEFAULT_TOL = 1e-6  # twice the error of a number saved to six decimals
 MAX_ENTRIES = 25_000_000  # 200 MB of floats: room for a few working copies in 2 GB
 MAX_MAGNITUDE = 1e100  # squares and sums of anything smaller stay finite
+_PLAIN_TYPES = "?efd" + np.typecodes["AllInteger"]
 
 
 def as_floats(value: Any, name: str) -> NDArray[np.float64]:
     """A float copy of any shape, which may hold NaN and infinities."""
     try:
-        array = np.asarray(value)
-        if array.dtype.kind not in "biufO":
-            raise TypeError(f"it holds {'text' if array.dtype.kind in 'SU' else array.dtype}")
-        return array.astype(np.float64, order="C")
+        array = np.asanyarray(value)
+        require_room(array.size, name)
+        if type(array) is np.ndarray and array.dtype.char in _PLAIN_TYPES:
+            return array.astype(np.float64, order="C")
+        return _unusual_as_floats(array)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be an array of real numbers: {error}") from None
+
+
+def _unusual_as_floats(array: NDArray[Any]) -> NDArray[np.float64]:
+    """NumPy's own cast would parse text, drop imaginary parts and unmask missing values."""
+    kinds = set(map(type, array.flat)) if array.dtype == object else {array.dtype.type}
+    for kind in kinds:
+        if issubclass(kind, str | bytes):
+            raise TypeError("it holds text")
+        if np.dtype(kind).kind not in "biufO":
+            raise TypeError(f"it holds {kind.__name__}")
+    with np.errstate(over="ignore"):
+        return np.array(np.ma.filled(array.astype(np.float64), np.nan), order="C")
 
 
 def _require_finite(array: NDArray[np.float64], name: str) -> None:
@@ -77,6 +93,7 @@ def as_dense_or_sparse(value: Any, name: str, columns: int | None = None) -> Den
     if not sparse.issparse(value):
         return as_matrix(value, name, columns)
     _require_shape(value.shape, name, columns)
+    require_room(max(value.shape), f"each side of {name}")
     matrix = sparse.csr_array(value, copy=True)
     matrix.data = as_floats(matrix.data, name)
     matrix.sum_duplicates()
@@ -100,9 +117,22 @@ def as_mask(value: Any, name: str, size: int | None = None) -> Mask:
     return frozen(flags == 1)
 
 
+def is_real(value: Any) -> bool:
+    """Whether the value is one real number. NumPy's durations only claim to be."""
+    return isinstance(value, float | int | Real) and not isinstance(value, np.timedelta64)
+
+
+def as_flag(value: Any, name: str) -> bool:
+    """True or False."""
+    if not isinstance(value, int | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
 def as_count(value: Any, name: str, minimum: int = 1) -> int:
     """A whole number of at least ``minimum``. Seeds are counts with a minimum of 0."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+    is_whole = is_real(value) and isinstance(value, Integral) and not isinstance(value, bool)
+    if not is_whole or int(value) < minimum:
         raise InputError(f"{name} must be a whole number of at least {minimum}, not {value!r}")
     return int(value)
 
@@ -110,8 +140,9 @@ def as_count(value: Any, name: str, minimum: int = 1) -> int:
 def as_number(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:
     """A finite float in the closed interval from ``low`` to ``high``."""
     number: Any = value[()] if isinstance(value, np.ndarray) else value
-    is_real = isinstance(number, float | int | Real)
-    if not is_real or not max(low, -MAX_MAGNITUDE) <= _widen(number) <= min(high, MAX_MAGNITUDE):
+    if not is_real(number) or not max(low, -MAX_MAGNITUDE) <= _widen(number) <= min(
+        high, MAX_MAGNITUDE
+    ):
         limits = f" of at least {low:g}" if low > -math.inf else ""
         limits += f"{' and' if limits else ' of'} at most {high:g}" if high < math.inf else ""
         raise InputError(f"{name} must be a finite number{limits}, not {value!r}")
@@ -136,12 +167,22 @@ def as_tolerance(value: Any) -> float:
     return DEFAULT_TOL if value is DEFAULT_TOL else as_number(value, "tol", 1e-14, 0.1)
 
 
+def as_iterator(value: Any, name: str) -> Iterator[Any]:
+    """The items of an iterable, which may be endless. Those of a table are its rows."""
+    if sparse.issparse(value):
+        return iter(as_matrix(value, name))
+    # A DataFrame would give its column names.
+    items: Iterable[Any] = value.to_numpy() if hasattr(value, "iterrows") else value
+    try:
+        return iter(items)
+    except TypeError:
+        raise InputError(f"{name} must be an iterable, not {type(value).__name__}") from None
+
+
 def as_list(value: Any, name: str) -> list[Any]:
     """The items of any finite iterable."""
-    try:
-        items = iter(value)
-    except TypeError:
-        raise InputError(f"{name} must be a sequence, not {type(value).__name__}") from None
+    items = as_iterator(value, name)
+    require_room(operator.length_hint(items), name)
     return list(items)
 
 

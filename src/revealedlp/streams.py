@@ -1,7 +1,8 @@
 """The benchmark streams: named, seeded and endless, so that a paper can cite them.
 
 Each function returns a new environment, and the same arguments always give the same one. Hidden
-weights have length 1, so regrets compare across streams.
+weights have length 1, so regrets compare across streams. A stream can be pickled or deep-copied in
+mid-run.
 
 >>> import revealedlp as rl
 >>> from revealedlp.inverse_opt import BayesPoint
@@ -9,14 +10,24 @@ weights have length 1, so regrets compare across streams.
 100
 """
 
-import itertools
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from revealedlp._arrays import Matrix, Seed, Vector, as_count, as_number, as_vector, require_room
+from revealedlp._arrays import (
+    Matrix,
+    Seed,
+    Vector,
+    as_count,
+    as_flag,
+    as_number,
+    as_vector,
+    require_room,
+)
 from revealedlp.errors import InfeasibleError, InputError
 from revealedlp.online.environments import Agent
 from revealedlp.online.protocols import Outcome
@@ -37,11 +48,13 @@ __all__ = [
     "skewed",
 ]
 
+_MAX_CITY_LINKS = 2_000_000
+
 
 def segments(dim: int, *, seed: Seed = 0) -> Agent:
     """A choice between ``v`` and ``-v``, with ``v`` and the weights uniform on the sphere."""
     rng, weights = _start(dim, seed)
-    return Agent(weights, _endless(lambda: _segment(_on_sphere(rng, 1, dim)[0])))
+    return Agent(weights, _endless(_random_segment, rng, dim))
 
 
 def menus(
@@ -60,19 +73,15 @@ def skewed(dim: int, *, alternatives: int = 10, seed: Seed = 0) -> Agent:
     """
     rng, weights = _start(dim, seed)
     units = 10 ** rng.uniform(-2, 0, dim)
-    problems = (Menu(_unit(menu.rows * units)) for menu in _random_menus(rng, alternatives, dim))
+    problems = map(partial(_skew, units), _random_menus(rng, alternatives, dim))
     return Agent(_unit(weights / units), problems)
 
 
 def budget(dim: int, *, integer: bool = False, noise: float = 0.0, seed: Seed = 0) -> Agent:
     """Positive utilities, prices U(0.1, 1), and U(0.2, 0.6) of their sum to spend."""
     rng, weights = _start(dim, seed)
-
-    def draw() -> Budget:
-        prices = rng.uniform(0.1, 1, dim)
-        return Budget(prices, rng.uniform(0.2, 0.6) * prices.sum(), integer=integer)
-
-    return Agent(np.abs(weights), _endless(draw), noise=noise, seed=seed)
+    problems = _endless(_random_budget, rng, dim, as_flag(integer, "integer"))
+    return Agent(np.abs(weights), problems, noise=noise, seed=seed)
 
 
 def knapsack(dim: int, *, noise: float = 0.0, seed: Seed = 0) -> Agent:
@@ -88,16 +97,8 @@ def routes(network: Network, weights: ArrayLike, *, noise: float = 0.0, seed: Se
     costs = as_vector(weights, "weights", network.dim)
     if not costs.any():
         raise InputError("weights must not all be zero")
-
-    def draw() -> ActionSet[Any]:
-        while True:
-            origin, destination = rng.choice(len(network.nodes), 2, replace=False)
-            try:
-                return network.route(network.nodes[origin], network.nodes[destination])
-            except InfeasibleError:
-                continue
-
-    return Agent(_unit(costs), _endless(draw), noise=noise, seed=seed)
+    costs = np.ldexp(costs, -np.frexp(np.abs(costs).max())[1])  # or their squares may underflow
+    return Agent(_unit(costs), _endless(_random_trip, rng, network), noise=noise, seed=seed)
 
 
 def city(side: int, *, dim: int | None = None, seed: Seed = 0) -> Network:
@@ -105,7 +106,10 @@ def city(side: int, *, dim: int | None = None, seed: Seed = 0) -> Network:
 
     With ``dim``, each link has that many features, drawn from U(0, 1). Without, it has a weight.
     """
-    require_room(4 * as_count(side, "side", 2) ** 2 * as_count(dim or 1, "dim"), "this city")
+    side = as_count(side, "side", 2)
+    require_room(4 * side * (side - 1), "this city's list of links", _MAX_CITY_LINKS)
+    if dim is not None:
+        require_room(4 * side * (side - 1) * as_count(dim, "dim"), "this city's table of features")
     blocks = [((i, j), (i, j + 1)) for i in range(side) for j in range(side - 1)]
     streets = blocks + [(tail[::-1], head[::-1]) for tail, head in blocks]
     tails, heads = zip(*streets, *[street[::-1] for street in streets], strict=True)
@@ -130,18 +134,7 @@ def adaptive(dim: int, learner: Any, *, seed: Seed = 0) -> Agent:
     """
     rng, weights = _start(dim, seed)
     as_vector(getattr(learner, "weights", None), "learner.weights", dim)
-
-    def draw() -> Menu:
-        guess = _unit(learner.weights) if learner.weights.any() else _on_sphere(rng, 1, dim)[0]
-        missed = weights - (weights @ guess) * guess
-        missed -= (missed @ guess) * guess  # again, for a guess that is very nearly right
-        error = np.linalg.norm(missed)
-        if weights @ guess < 0 and error < 1e-9:
-            return _segment(weights)
-        tilt = np.clip(1e-3 * error, 1e-15, 1e-9)
-        return _segment(_unit(missed) - tilt * guess if error else missed)
-
-    return _ContraryAgent(weights, _endless(draw))
+    return _ContraryAgent(weights, _endless(_contrary_segment, rng, weights, learner))
 
 
 class _ContraryAgent(Agent):
@@ -165,13 +158,49 @@ def _start(dim: int, seed: Seed) -> tuple[np.random.Generator, Vector]:
     return rng, _on_sphere(rng, 1, dim)[0]
 
 
-def _endless(draw: Callable[[], ActionSet[Any]]) -> Iterator[ActionSet[Any]]:
-    return (draw() for _ in itertools.count())
+def _endless(draw: Callable[..., ActionSet[Any]], *arguments: Any) -> Iterator[ActionSet[Any]]:
+    return iter(partial(draw, *arguments), None)  # unlike a generator, this pickles
 
 
-def _random_menus(rng: np.random.Generator, alternatives: int, dim: int) -> Iterator[Menu]:
-    require_room(as_count(alternatives, "alternatives") * dim, "each menu")
-    return (Menu(_on_sphere(rng, alternatives, dim)) for _ in itertools.count())
+def _random_menus(rng: np.random.Generator, alternatives: int, dim: int) -> Iterator[Any]:
+    require_room(as_count(alternatives, "alternatives") * int(dim), "each menu")
+    return _endless(_random_menu, rng, alternatives, dim)
+
+
+def _random_menu(rng: np.random.Generator, alternatives: int, dim: int) -> Menu:
+    return Menu(_on_sphere(rng, alternatives, dim))
+
+
+def _skew(units: Vector, menu: Menu) -> Menu:
+    return Menu(_unit(menu.rows * units))
+
+
+def _random_budget(rng: np.random.Generator, dim: int, integer: bool) -> Budget:
+    prices = rng.uniform(0.1, 1, dim)
+    return Budget(prices, rng.uniform(0.2, 0.6) * prices.sum(), integer=integer)
+
+
+def _random_trip(rng: np.random.Generator, network: Network) -> ActionSet[Any]:
+    while True:
+        origin, destination = rng.choice(len(network.nodes), 2, replace=False)
+        with suppress(InfeasibleError):
+            return network.route(network.nodes[origin], network.nodes[destination])
+
+
+def _random_segment(rng: np.random.Generator, dim: int) -> Menu:
+    return _segment(_on_sphere(rng, 1, dim)[0])
+
+
+def _contrary_segment(rng: np.random.Generator, weights: Vector, learner: Any) -> Menu:
+    guess = np.asarray(learner.weights, dtype=np.float64)
+    guess = _unit(guess) if guess.any() else _on_sphere(rng, 1, len(weights))[0]
+    missed = weights - (weights @ guess) * guess
+    missed -= (missed @ guess) * guess  # again, for a guess that is very nearly right
+    error = np.linalg.norm(missed)
+    if weights @ guess < 0 and error < 1e-9:
+        return _segment(weights)
+    tilt = np.clip(1e-3 * error, 1e-15, 1e-9)
+    return _segment(_unit(missed) - tilt * guess if error else missed)
 
 
 def _segment(end: Vector) -> Menu:

@@ -71,3 +71,14 @@ def test_unusable_files(tmp_path, name, text, message):
         (tmp_path / name).write_text(text)
     with pytest.raises(rl.InputError, match=message):
         rl.LinearProgram.read(tmp_path / name)
+
+
+def test_compression_is_told_by_content_and_damage_is_named(tmp_path):
+    text = b"NAME\n OBJSENSE MAXIMIZE\nROWS\n N o\n L c\nCOLUMNS\n x o 1 c 1\nRHS\n r c 4\nENDATA\n"
+    path = tmp_path / "model.mps.gz"
+    for content in (text, gzip.compress(text)):
+        path.write_bytes(content)
+        assert rl.LinearProgram.read(path).solve([1]).tolist() == [4]
+    path.write_bytes(gzip.compress(text)[:-9])
+    with pytest.raises(rl.InputError, match="cannot be read"):
+        rl.LinearProgram.read(path)

@@ -1,7 +1,9 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.stats import norm
 
 import revealedlp as rl
@@ -65,3 +67,26 @@ def test_replay():
         replay.reveal(None)
     with pytest.raises(rl.InputError, match="1 problems but 2 actions"):
         rl.Replay([rl.Menu([[1]])], [0, 0])
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, sparse.csr_array])
+def test_a_table_of_actions_is_read_by_rows(table):
+    replay = rl.Replay([rl.Budget([1, 1], 1)] * 2, table([[0, 1], [0, 1]]))
+    replay.pose()
+    assert replay.reveal(None).action.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("actions", "message"),
+    [({0: 1, 1: 1}, "not a dict"), (itertools.repeat(0), "2 problems but more actions")],
+)
+def test_actions_that_cannot_be_paired(actions, message):
+    with pytest.raises(rl.InputError, match=message):
+        rl.Replay([rl.Menu([[0], [1]])] * 2, actions)
+
+
+def test_a_replay_refuses_an_action_outside_its_set():
+    replay = rl.Replay([rl.Budget([1, 1], 1)], [[1, 1]])
+    replay.pose()
+    with pytest.raises(rl.InputError, match="over the budget"):
+        replay.reveal([0, 0])

@@ -95,3 +95,15 @@ def test_infeasible_bundles(action, message):
 
 def test_a_large_knapsack_says_that_it_cannot_list_its_cuts():
     assert rl.Budget(np.ones(40), 3, integer=True).cuts(np.zeros(40)) is None
+
+
+def test_whole_prices_that_defeat_pruning_still_fit_a_table():
+    prices = 2.0 * np.random.default_rng(0).integers(1, 1000, 200)
+    assert rl.Budget(prices, 100_001, integer=True).solve(prices) @ prices == 100_000
+
+
+def test_cuts_that_would_not_fit_are_not_listed():
+    free = rl.Budget(np.zeros(100_000), 1, features=np.ones((100_000, 1)))
+    wide = rl.Budget(np.ones(12), 12, integer=True, features=np.ones((12, 10_000)))
+    assert free.cuts(np.ones(100_000)) is None
+    assert wide.cuts(np.ones(12)) is None

@@ -1,8 +1,10 @@
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import cvxpy as cp
 import numpy as np
 import pytest
+from cvxpy.lin_ops.lin_utils import ID_COUNTER
 
 import revealedlp as rl
 
@@ -86,3 +88,44 @@ def test_bad_models_are_named():
     ]:
         with pytest.raises(rl.InputError, match=message):
             rl.ConvexProgram(*arguments, sense="max")
+
+
+def test_an_optimum_on_the_edge_of_a_features_domain():
+    x = cp.Variable(2)
+    shopper = rl.ConvexProgram(x, [cp.sum(x) <= 1], cp.sqrt(x), sense="max")
+    for action in (shopper.solve([1, 0]), [1, -1e-13]):
+        assert shopper.features(action) == pytest.approx([1, 0], abs=1e-4)
+    with pytest.raises(rl.InputError):
+        shopper.features([1, -0.1])
+
+
+def test_a_far_optimum_is_not_unbounded():
+    x = cp.Variable(2)
+    program = rl.ConvexProgram(x, [x >= 0], [x, -cp.square(x)], sense="max")
+    assert program.solve([2e9, 4e9, 1, 1]) == pytest.approx([1e9, 2e9])
+    with pytest.raises(rl.UnboundedError):
+        program.solve([1, 1, 1, 0])
+
+
+def test_an_infinite_bound_beside_a_cone():
+    x = cp.Variable(2)
+    program = rl.ConvexProgram(x, [x <= np.array([np.inf, 1]), cp.norm(x) <= 2], sense="max")
+    assert program.solve([1, 1]) == pytest.approx([3**0.5, 1])
+
+
+def test_a_program_from_a_process_that_numbered_its_variables_alike(monkeypatch):
+    x, start = cp.Variable(2), ID_COUNTER.count
+    saved = pickle.dumps(rl.ConvexProgram(x, [x[0] + 2 * x[1] <= 8], cp.log(x), sense="max"))
+    for count in range(start - 5, ID_COUNTER.count):
+        monkeypatch.setattr(ID_COUNTER, "count", count)
+        assert pickle.loads(saved).solve([1, 3]) == pytest.approx([2, 3], abs=1e-3)
+
+
+def test_threads_can_share_a_program():
+    x = cp.Variable(2)
+    program = rl.ConvexProgram(x, [x >= 0], [x, -cp.square(x)], sense="max")
+    weights = np.random.default_rng(0).uniform(0.5, 2, (200, 4))
+    with ThreadPoolExecutor(4) as pool:
+        features = list(pool.map(lambda w: program.features(program.solve(w)), weights))
+    optima = weights[:, :2] / weights[:, 2:] / 2
+    np.testing.assert_allclose(features, np.hstack([optima, -(optima**2)]), rtol=1e-5)

@@ -26,3 +26,8 @@ def test_a_ray_is_a_cut_on_those_present():
 def test_present_must_be_flags():
     with pytest.raises(rl.InputError, match="present"):
         rl.Group(rl.Menu([[1]]), [0, 2])
+
+
+def test_cuts_that_would_not_fit_are_not_listed():
+    crowd = rl.Group(rl.Menu([[row] for row in range(6000)]), [True] * 5000)
+    assert crowd.cuts(0) is None

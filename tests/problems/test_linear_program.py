@@ -149,3 +149,36 @@ def test_with_constraint_leaves_the_program_as_it_was():
     square = rl.LinearProgram(sense="max", bounds=[(0, 1), (0, 1)])
     assert square.with_constraint([1, 1], 1.5).solve([2, 1]).tolist() == [1, 0.5]
     assert square.solve([2, 1]).tolist() == [1, 1]
+
+
+def test_a_big_m_is_solved_or_named():
+    def program(big):
+        bounds = [(0, 5), (0, 1)]
+        return rl.LinearProgram([[1, -big]], [0], sense="max", bounds=bounds, integrality=[0, 1])
+
+    assert program(1e8).solve([1, -1]).tolist() == [5, 1]
+    with pytest.raises(rl.SolverError, match="big M"):
+        program(1e11).solve([1, -1])
+
+
+def test_a_bound_that_is_whole_but_for_round_off():
+    program = rl.LinearProgram(sense="max", bounds=[(0, 0.3 / 0.1)], integrality=1)
+    assert program.solve([1]).tolist() == [3]
+
+
+def test_variables_that_only_rows_with_a_zero_side_give_a_size():
+    matrix = np.array([[2, 0, -1, 0], [0, 2, 0, 0], [-1, 0, 2, 0], [0, 0, 3, 1]])
+    units = np.array([1, 1, 1e9, 1e-9])
+    program = rl.LinearProgram(matrix / units, [1, 1, 0, 0], sense="max", bounds=(0, None))
+    assert program.solve([2, 1, 1, 1] / units) / units == pytest.approx([0.5, 0.5, 0, 0])
+
+
+def test_no_cut_is_false_in_wild_units():
+    rng = np.random.default_rng(5)
+    for _ in range(300):
+        units, weights = 10.0 ** rng.choice([0, -9, 9], 4), rng.normal(size=4)
+        matrix = np.vstack([rng.integers(-1, 4, (4, 4)) * (rng.random((4, 4)) < 0.7), np.ones(4)])
+        program = rl.LinearProgram(matrix / units, [0, 0, 0, 1, 2], sense="max", bounds=(0, None))
+        vertex = linprog(-weights, matrix, program.b_ub).x * units
+        for cuts in (program.cuts(vertex), program.nearby_cuts(vertex)):
+            assert cuts is None or (cuts / units @ weights >= -1e-6).all()

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import revealedlp as rl
+from revealedlp.inverse_opt import BayesPoint
 from revealedlp.problems.menu import stacked_cuts
 
 
@@ -52,3 +53,18 @@ def test_stacked_cuts_are_each_menus_cuts():
     cuts, sizes = stacked_cuts(menus, actions)
     assert cuts.tolist() == np.vstack(each).tolist()
     assert sizes.tolist() == [len(rows) for rows in each]
+
+
+def test_a_huge_entry_does_not_hide_the_others():
+    menu = rl.Menu([[999_999_999], [1.0], [1.05]], sense="min")
+    assert not menu.same(1, 2)
+    assert menu.cuts(2).min() == pytest.approx(-0.05)
+    assert rl.run(BayesPoint(1).fit([menu], [1]), rl.Replay([menu], [2])).mistakes == 1
+
+
+@pytest.mark.parametrize(
+    "rows", [np.ma.array([[1.0], [2.0]], mask=[[0], [1]]), np.array([["1"], [2]], dtype=object)]
+)
+def test_masked_entries_and_text_are_not_taken_for_numbers(rows):
+    with pytest.raises(rl.InputError, match="features"):
+        rl.Menu(rows)

@@ -69,3 +69,15 @@ def test_bad_input_is_named():
         rl.Network([1, 2], np.array([2, np.nan]))
     with pytest.raises(rl.InputError, match="2 tails and 1 heads"):
         rl.Network([1, 2], [3])
+
+
+@pytest.mark.parametrize("way_back", [0.0, -1e-3])
+def test_a_long_chain_of_negative_links(way_back):
+    gains = np.random.default_rng(0).random(5000)
+    trip = rl.Network([*range(5001)], [*range(1, 5001), 0]).route(0, 5000)
+    costs = np.append(-gains, gains.sum() + way_back)
+    if way_back < 0:
+        with pytest.raises(rl.UnboundedError):
+            trip.solve(costs)
+    else:
+        assert trip.solve(costs).tolist() == [1] * 5000 + [0]

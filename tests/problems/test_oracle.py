@@ -64,3 +64,11 @@ def test_a_ray_from_the_solver_becomes_a_cut():
     with pytest.raises(rl.UnboundedError) as caught:
         rl.Oracle(cheapest_nonnegative, 2, sense="min").solve([1, -1])
     assert caught.value.cut.tolist() == [0, 1]
+
+
+def test_unbounded_with_no_feasible_action_is_not_an_abstention():
+    def solve(weights):
+        raise rl.UnboundedError("no optimum")
+
+    with pytest.raises(rl.UnboundedError, match="no optimum"):
+        rl.inverse_opt.BayesPoint(2).predict(rl.Oracle(solve, 2, sense="max"))

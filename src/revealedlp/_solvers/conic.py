@@ -47,7 +47,7 @@ class CompiledSet:
         if not (np.isfinite(self._data["A"].data).all() and (self._data["b"] > -np.inf).all()):
             raise InputError("the model's constants must be finite")
         self._positions = self._data["c"].argsort()[-variable.size :]
-        self._largest_constant = np.abs(self._data["b"]).max(initial=1.0)
+        self._largest_constant = np.abs(self._data["b"][self._data["b"] < np.inf]).max(initial=1.0)
         cones = self._data["dims"]
         is_linear = not penalties and cones.zero + cones.nonneg == len(self._data["b"])
         self._linear = self._as_linear_model() if is_linear else None
@@ -115,6 +115,8 @@ class CompiledSet:
         for options in (_TIGHT, _TIGHT, _TIGHT, _CAUTIOUS, _CAUTIOUS):
             result = self._chain.solve_via_data(self._problem, scaled, solver_opts=dict(options))
             status, point = str(result.status).removeprefix("Almost"), np.array(result.x)
+            if status == "DualInfeasible" and (step := _step_to_turning_point(scaled, point)):
+                status, point = "Inaccurate", step * point
             if status.endswith("Infeasible") or not np.isfinite(point).all():
                 return status, point * units
             if status == "Solved" and _is_accurate(scaled, point, np.array(result.z)):
@@ -124,9 +126,18 @@ class CompiledSet:
         return "Inaccurate", point
 
 
+def _step_to_turning_point(data: dict[str, Any], ray: Vector) -> float | None:
+    """How far along a supposed ray a penalty takes over. A far optimum looks like none at all."""
+    ray = np.where(np.abs(ray) > 1e-4 * np.abs(ray).max(), ray, 0.0)
+    if "P" not in data:
+        return None
+    curvature, scale = ray @ data["P"] @ ray, np.abs(ray) @ abs(data["P"]) @ np.abs(ray)
+    return float(-data["c"] @ ray / curvature) if curvature > 1e-6 * scale else None
+
+
 def _is_accurate(data: dict[str, Any], point: Vector, duals: Vector) -> bool:
     """Whether the optimality conditions hold when each residual is weighed by its variable."""
     slope = data["c"] + (data["P"] @ point if "P" in data else 0.0)
     residual = np.abs(slope + duals @ data["A"]) @ np.abs(point)
-    gap = abs(duals @ (data["b"] - data["A"] @ point))
+    gap = abs(duals @ np.where(data["b"] < np.inf, data["b"] - data["A"] @ point, 0.0))
     return bool(residual + gap <= 1e-8 * max(1.0, np.abs(slope) @ np.abs(point)))

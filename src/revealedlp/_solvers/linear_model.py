@@ -28,7 +28,7 @@ class LinearModel:
         upper: Vector,
         integer: Mask | None = None,
     ) -> None:
-        self.matrix = matrix
+        self.matrix, self.integer = matrix, integer
         self.row_lower, self.row_upper = row_lower, row_upper
         self.lower, self.upper = lower, upper
         self.units, self._scalings = scale_model(
@@ -37,6 +37,16 @@ class LinearModel:
 
     def maximize(self, objective: Vector) -> Vector:
         """An optimal vertex, or ``InfeasibleError``, ``UnboundedError`` or ``SolverError``."""
+        point = self._best_of_scalings(objective)
+        if self.integer is not None and self._violation(point) > 1:
+            raise SolverError(
+                "the solver's answer breaks a constraint once its integer variables are rounded: "
+                "make the largest coefficients, such as a big M, no larger than they need be",
+                "inaccurate",
+            )
+        return point
+
+    def _best_of_scalings(self, objective: Vector) -> Vector:
         if len(self._scalings) == 1:
             return maximize_scaled(self._scalings[0], objective)
         # A scaling that does not suit the model gives a point that is infeasible or not optimal.
@@ -68,8 +78,10 @@ class LinearModel:
 
     def _violation(self, point: Vector, is_ray: bool = False) -> float:
         """The worst violation, in multiples of what the solver's tolerance can explain."""
-        smallest = 0.0 if is_ray else np.minimum(self._scalings[1].units, 1.0)
+        smallest = 0.0 if is_ray else np.minimum(self._scalings[-1].units, 1.0)
         sizes = np.maximum(np.abs(point), smallest)
+        if self.integer is not None and not is_ray:
+            sizes = np.where(self.integer, np.abs(point), sizes)  # they have been rounded
         values = np.concatenate([self.matrix @ point, point])
         allowed = 1e-7 * np.concatenate([abs(self.matrix) @ sizes, sizes])
         floors = np.concatenate([self.row_lower, self.lower])

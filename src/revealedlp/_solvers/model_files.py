@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from revealedlp._solvers.highs import new_highs
 from revealedlp.errors import InputError
 
 # HiGHS reads both of these as "minimise". The comment is how PuLP records the sense.
-_ONE_LINE_SENSE = re.compile(rb"^OBJSENSE\s+(MAX|MIN)", re.IGNORECASE | re.MULTILINE)
+_ONE_LINE_SENSE = re.compile(rb"^[ \t]*OBJSENSE\s+(MAX|MIN)", re.IGNORECASE | re.MULTILINE)
 _COMMENT_SENSE = re.compile(rb"^\*\s*SENSE:\s*(MAX|MIN)", re.IGNORECASE | re.MULTILINE)
 
 
@@ -32,10 +33,20 @@ class ModelFile(NamedTuple):
     maximize: bool
 
 
+def _text_of(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            raise InputError(f"there is no file at {path}")
+        content = path.read_bytes()
+        # Like HiGHS, go by the content and not by the name.
+        return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path} cannot be read: {error}") from None
+
+
 def read_model(path: Path) -> ModelFile:
     """The linear or mixed-integer model in an ``.mps`` or ``.lp`` file, gzipped or not."""
-    if not path.is_file():
-        raise InputError(f"there is no file at {path}")
+    text = _text_of(path)
     highs = new_highs()
     highs.setOptionValue("infinite_bound", 1e20)  # files write infinity as 1e30
     if highs.readModel(str(path)) == highspy.HighsStatus.kError or highs.getNumCol() == 0:
@@ -48,7 +59,6 @@ def read_model(path: Path) -> ModelFile:
     matrix = sparse.csc_array(
         (entries.value_, entries.index_, entries.start_), shape=(model.num_row_, model.num_col_)
     )
-    text = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     stated = _ONE_LINE_SENSE.search(text) or _COMMENT_SENSE.search(text)
     return ModelFile(
         matrix.tocsr(),

@@ -9,6 +9,7 @@ from revealedlp._arrays import DenseOrSparse, Indices, Mask, Vector
 
 # Variables whose natural size is in this range keep the units that the user gave them.
 _SMALL, _LARGE = 1e-3, 1e6
+_LONGEST_CHAIN = 3
 
 
 class ScaledModel(NamedTuple):
@@ -85,7 +86,7 @@ def _natural_sizes(
     telling = np.where(sides > 1e-13 * row_sizes, sides, np.inf)
     inverse = np.maximum(
         _largest(sizes / telling[rows], columns, n_columns),
-        1 / np.where(extents > 0, extents, np.inf),
+        1 / np.where(extents > 1e-200, extents, np.inf),
     )
     if inverse.min() >= 1 / _LARGE and inverse.max() <= 1 / _SMALL:
         return 1 / inverse
@@ -100,23 +101,28 @@ def _natural_sizes(
     typical = np.full(n_columns, np.inf)
     lower_medians = (np.cumsum(counts) - counts + (counts - 1) // 2)[counts > 0]
     typical[counts > 0] = np.exp(np.clip(logs[order][lower_medians], -230, 230))
-    natural = np.minimum(typical, np.where(extents > 0, extents, np.inf))
+    natural = np.minimum(typical, np.where(extents > 1e-200, extents, np.inf))
     # A huge size may be a stand-in for infinity, so it counts only if nothing binds sooner.
     natural = np.where(natural > _LARGE, 1 / np.maximum(inverse, 1e-100), natural)
     natural = np.where(inverse > 0, natural, np.inf)
-    balanced = _balancing_sizes(
-        natural, rows[~finite], columns[~finite], sizes[~finite], len(sides)
-    )
+    zero_sided = rows[~finite], columns[~finite], sizes[~finite], len(sides)
+    balanced = _balancing_sizes(np.where(natural <= _LARGE, natural, 0.0), *zero_sided)
     huge = np.minimum(balanced, np.where(counts > 0, natural, np.inf))
-    return np.where(natural <= _LARGE, natural, np.where(huge < np.inf, huge, 1.0))
+    natural = np.where(natural <= _LARGE, natural, huge)
+    for _ in range(_LONGEST_CHAIN):  # variables that only other such variables give a size
+        unknown = np.isinf(natural)
+        if unknown.any():
+            balanced = _balancing_sizes(np.where(unknown, 0.0, natural), *zero_sided)
+            natural = np.where(unknown, balanced, natural)
+    return np.where(natural < np.inf, natural, 1.0)
 
 
 def _balancing_sizes(
-    natural: Vector, rows: Indices, columns: Indices, sizes: Vector, n_rows: int
+    known: Vector, rows: Indices, columns: Indices, sizes: Vector, n_rows: int
 ) -> Vector:
-    """In rows whose side is 0, how large each variable must be to match the ordinary terms."""
-    terms = _largest(sizes * np.where(natural <= _LARGE, natural, 0.0)[columns], rows, n_rows)
-    inverse = _largest(sizes / np.where(terms > 0, terms, np.inf)[rows], columns, len(natural))
+    """In rows whose side is 0, how large each variable must be to match those of known size."""
+    terms = _largest(sizes * known[columns], rows, n_rows)
+    inverse = _largest(sizes / np.where(terms > 0, terms, np.inf)[rows], columns, len(known))
     return np.where(inverse > 0, 1 / np.maximum(inverse, 1e-100), np.inf)
 
 

@@ -3,7 +3,7 @@
 import copy
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -13,6 +13,7 @@ from revealedlp._arrays import (
     DEFAULT_TOL,
     Seed,
     as_count,
+    as_iterator,
     as_number,
     as_tolerance,
     as_vector,
@@ -42,11 +43,7 @@ class BaseEnvironment(ABC, Generic[Problem, Action]):
     """
 
     def __init__(self, problems: Iterable[Problem]) -> None:
-        try:
-            self._problems = iter(problems)
-        except TypeError:
-            kind = type(problems).__name__
-            raise InputError(f"problems must be an iterable of problems, not {kind}") from None
+        self._problems: Iterator[Problem] = as_iterator(problems, "problems")
         self._posed: Problem | None = None
         self.rounds = 0
 
@@ -110,11 +107,14 @@ class Replay(BaseEnvironment[Any, Any]):
 
     def _outcome(self, problem: Any, prediction: Any) -> Outcome[Any]:
         action = self._actions[self.rounds]
-        if prediction is None:
-            return Outcome(action, True)
-        if isinstance(problem, ActionSet):
-            return Outcome(action, not problem.same(prediction, action))
-        return Outcome(action, not same_point(prediction, action, self.tol))
+        if not isinstance(problem, ActionSet):
+            return Outcome(
+                action, prediction is None or not same_point(prediction, action, self.tol)
+            )
+        mistake = prediction is None or not problem.same(prediction, action)
+        if mistake:
+            problem.validate(action)  # the fault may be the log's, and a learner need not check
+        return Outcome(action, mistake)
 
 
 class Agent(BaseEnvironment[ActionSet[Any], Any]):

@@ -27,10 +27,10 @@ def solve_guess(problem: ActionSet[Any], weights: Vector, scale: Vector | None =
     """The optimum under the weights or, if they have none, under the nearest weights that do.
 
     Distance is measured between ``weights * scale``. After 20 repairs, the result is the feasible
-    action that came with the last ray.
+    action that came with the last ray. If a user's solver gave none, its error propagates.
     """
     repairs: list[Vector] = []
-    trial = weights
+    trial, feasible = weights, None
     if problem.domain is not None:
         repairs.extend(problem.domain.separate(weights))
         trial = project_scaled(problem.domain, weights, scale)
@@ -38,13 +38,16 @@ def solve_guess(problem: ActionSet[Any], weights: Vector, scale: Vector | None =
         try:
             return Guess(problem._solve(trial), tuple(repairs))
         except UnboundedError as error:
-            feasible = error.action
+            failure = error
+            feasible = feasible if error.action is None else error.action
             if error.cut is None:
                 break
             repairs.append(error.cut)
         trial = project_scaled(PolyhedralCone(repairs), weights, scale)
         if problem.domain is not None:
             trial = project_scaled(problem.domain, trial, scale)
+    if feasible is None:
+        raise failure
     return Guess(feasible, tuple(repairs))
 
 

@@ -1,15 +1,19 @@
 """The base of every shipped learner: atomic updates, batch fits and pickling."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from itertools import zip_longest
+from operator import length_hint
 from typing import Any, Generic, Self, TypeVar
 
-from revealedlp._arrays import as_list
+from revealedlp._arrays import as_iterator
 from revealedlp.errors import InputError, RevealedLPError
 
 Problem = TypeVar("Problem")
 Action = TypeVar("Action")
 Result = TypeVar("Result")
+
+_MISSING: Any = object()
 
 
 class BaseLearner(ABC, Generic[Problem, Action]):
@@ -89,10 +93,20 @@ class BaseLearner(ABC, Generic[Problem, Action]):
 
 def paired(problems: Iterable[Problem], actions: Iterable[Action]) -> list[tuple[Problem, Action]]:
     """Each problem with its action, or an ``InputError`` if their numbers differ."""
-    posed, taken = as_list(problems, "problems"), as_list(actions, "actions")
-    if len(posed) != len(taken):
-        raise InputError(f"there are {len(posed)} problems but {len(taken)} actions")
-    return list(zip(posed, taken, strict=True))
+    for name, values in (("problems", problems), ("actions", actions)):
+        if isinstance(values, Mapping | set | frozenset):
+            raise InputError(f"{name} must be a sequence, not a {type(values).__name__}")
+    posed, taken = as_iterator(problems, "problems"), as_iterator(actions, "actions")
+    pairs: list[tuple[Problem, Action]] = []
+    for problem, action in zip_longest(posed, taken, fillvalue=_MISSING):
+        if problem is _MISSING or action is _MISSING:
+            # The longer one may be endless, so it is asked for its length and not counted.
+            left = length_hint(taken if problem is _MISSING else posed, -1)
+            longer = "more" if left < 0 else len(pairs) + 1 + left
+            counts = (len(pairs), longer) if problem is _MISSING else (longer, len(pairs))
+            raise InputError("there are {} problems but {} actions".format(*counts))
+        pairs.append((problem, action))
+    return pairs
 
 
 def for_each_observation(

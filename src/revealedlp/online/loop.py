@@ -81,9 +81,14 @@ def _play(
             return
         prediction = learner.predict(problem)
         outcome = environment.reveal(prediction)
-        learner.update(problem, outcome.action)
-        mistake = prediction is None or bool(outcome.mistake)
-        yield Round(number, problem, prediction, outcome.action, mistake, outcome.regret)
+        try:
+            action, mistake, regret = outcome.action, outcome.mistake, outcome.regret
+        except AttributeError:
+            raise InputError(f"reveal must return an Outcome, not {outcome!r}") from None
+        learner.update(problem, action)
+        yield Round(
+            number, problem, prediction, action, prediction is None or bool(mistake), regret
+        )
 
 
 def _require_methods(value: object, name: str, *methods: str) -> None:

@@ -5,6 +5,8 @@ import warnings
 from collections.abc import Iterable
 from typing import TypeVar
 
+from revealedlp._arrays import as_flag
+
 Item = TypeVar("Item")
 
 _DELAY_SECONDS = 2.0
@@ -15,7 +17,7 @@ def with_progress(
 ) -> Iterable[Item]:
     """The same items, with a bar: always, never, or (None) when someone is there to watch."""
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if not (watched if progress is None else progress):
+    if not (watched if progress is None else as_flag(progress, "progress")):
         return items
     with warnings.catch_warnings():
         # Without ipywidgets tqdm warns, and then draws a text bar that notebooks show well.

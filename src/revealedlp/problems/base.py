@@ -6,7 +6,7 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from revealedlp._arrays import DEFAULT_TOL, Matrix, Vector, as_tolerance, as_vector
+from revealedlp._arrays import DEFAULT_TOL, Matrix, Vector, as_count, as_tolerance, as_vector
 from revealedlp.errors import InputError
 from revealedlp.geometry.cones import Cone
 
@@ -75,7 +75,7 @@ class ActionSet(ABC, Generic[Action]):
         Returns None if the set cannot list them, or would have to search more than ``limit``
         candidates to do so.
         """
-        return self._listed(self.validate(action), limit)
+        return self._listed(self.validate(action), as_count(limit, "limit", 0))
 
     def nearby_cuts(self, action: Action) -> Matrix:
         """Some cuts against the action's neighbours, for when :meth:`cuts` cannot list all."""

@@ -5,7 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from revealedlp._arrays import DEFAULT_TOL, MAX_ENTRIES, Matrix, Vector, as_number, as_vector
+from revealedlp._arrays import (
+    DEFAULT_TOL,
+    MAX_ENTRIES,
+    Matrix,
+    Vector,
+    as_flag,
+    as_number,
+    as_vector,
+)
 from revealedlp.errors import InputError
 from revealedlp.problems import knapsack, moves
 from revealedlp.problems.base import ROUND_OFF
@@ -50,9 +58,7 @@ class Budget(VectorSet):
         if self.prices[cheapest] < 0:
             raise InputError(f"prices[{cheapest}] is negative: {self.prices[cheapest]:g}")
         self.budget = as_number(budget, "budget", 0.0)
-        if not isinstance(integer, int | np.bool_):
-            raise InputError(f"integer must be True or False, not {integer!r}")
-        self.integer = bool(integer)
+        self.integer = as_flag(integer, "integer")
         size = len(self.prices)
         self.lower, self.upper = np.zeros(size), np.full(size, 1.0)
         self.integrality = np.ones(size, dtype=bool) if integer else None
@@ -95,19 +101,19 @@ class Budget(VectorSet):
             bundle[wanted] = knapsack.best_divisible(values, self.prices[wanted], self.budget)
         return bundle
 
-    def _cuts(self, action: Vector, limit: int) -> Matrix | None:
+    def _moves(self, action: Vector, limit: int) -> Matrix | None:
         if not self.integer:
-            return self._edge_cuts(action, limit)
+            return self._edges(action, limit)
         bundles = moves.integer_points(self.lower, self.upper, limit)
         if bundles is None:
             return None
-        return self._cuts_against(bundles[bundles @ self.prices <= self._spendable] - action)
+        return bundles[bundles @ self.prices <= self._spendable] - action
 
-    def _nearby_cuts(self, action: Vector) -> Matrix:
+    def _nearby_moves(self, action: Vector) -> Matrix:
         steps = moves.unit_moves(action == 0, action == 1)
-        return self._cuts_against(steps[(action + steps) @ self.prices <= self._spendable])
+        return steps[(action + steps) @ self.prices <= self._spendable]
 
-    def _edge_cuts(self, bundle: Vector, limit: int) -> Matrix | None:
+    def _edges(self, bundle: Vector, limit: int) -> Matrix | None:
         """Each edge buys more of one thing and less of another, where idle money is a thing."""
         size, prices = self.n_variables, self.prices
         idle = self.budget - float(prices @ bundle)
@@ -118,7 +124,8 @@ class Budget(VectorSet):
         sinks, sources = np.flatnonzero(room > 0), np.flatnonzero(held > 0)
         both = np.flatnonzero((room > 0) & (held > 0))
         n_edges = len(sinks) + len(sources) if len(both) else len(sinks) * len(sources)
-        if n_edges > max(limit, 2 * size) or n_edges * size > MAX_ENTRIES // 4:
+        free = np.flatnonzero(prices == 0)
+        if n_edges > max(limit, 2 * size) or (n_edges + 2 * len(free)) * size > MAX_ENTRIES // 4:
             return None
         if len(both):  # any other trade is the sum of two trades with this one
             into = np.append(sinks, np.full(len(sources), both[-1]))
@@ -130,11 +137,10 @@ class Budget(VectorSet):
         trades[edges, into] = money
         trades[edges, out_of] -= money
         steps = trades[:, :size] / np.where(prices > 0, prices, 1.0)
-        if self._has_free_goods:
-            free = np.flatnonzero(prices == 0)
+        if len(free):
             axes = (np.arange(size) == free[:, None]).astype(np.float64)
             steps = np.vstack([steps, axes * (1 - bundle), -axes * bundle])
-        return self._cuts_against(steps)
+        return steps
 
     def __repr__(self) -> str:
         return f"Budget(goods={self.n_variables}, budget={self.budget:g}, integer={self.integer})"

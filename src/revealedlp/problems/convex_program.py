@@ -1,6 +1,7 @@
 """A cvxpy model as an action set."""
 
 import copy
+import threading
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
@@ -15,6 +16,8 @@ from revealedlp.problems.base import ActionSet, Sense
 
 CURVED_TOL = 1e-4  # what an interior-point solver delivers near a smooth optimum
 _FAR = 1e6
+# cvxpy keeps values in its variables and parameters, and numbers them from one global counter.
+_CVXPY = threading.RLock()
 
 
 class ConvexProgram(ActionSet[Vector]):
@@ -77,6 +80,7 @@ class ConvexProgram(ActionSet[Vector]):
         curved = np.concatenate([np.full(block.size, not block.is_affine()) for block in blocks])
         self.domain = PolyhedralCone(np.eye(self.dim)[curved]) if curved.any() else None
         self._variable, self._rules, self._blocks = copy.deepcopy((variable, rules, blocks))
+        self._first_free_number: int = cp.Variable().id
         self._shape = variable.shape or (1,)
         ends = np.cumsum([block.size for block in blocks])
         self._penalty_parts = [
@@ -109,7 +113,8 @@ class ConvexProgram(ActionSet[Vector]):
         size = self._variable.size
         gains = np.append(np.zeros(size), self._sign * weights)
         try:
-            both = self._compiled.maximize(gains, [weights[part] for part in self._penalty_parts])
+            with _CVXPY:
+                both = self._compiled.maximize(gains, [weights[p] for p in self._penalty_parts])
         except UnboundedError as error:
             error.action = error.action[:size].reshape(self._shape)
             if error.ray is not None:
@@ -138,14 +143,15 @@ class ConvexProgram(ActionSet[Vector]):
         point = self._parse(action)
         allowance = self._allowance(point)
         round_off = 1e-3 * DEFAULT_TOL * max(1.0, np.abs(point).max())
-        moved = np.abs(self._assign(point) - point).max()
-        with np.errstate(all="ignore"):
+        with _CVXPY, np.errstate(all="ignore"):
+            moved = np.abs(self._assign(point) - point).max()
             plainly_inside = moved <= round_off and all(
                 _only_uses(rule, self._variable) and np.max(rule.violation()) <= round_off
                 for rule in self._rules
             )
         if not plainly_inside:
-            nearest = self._nearest(point, allowance / self.tol)
+            with _CVXPY:
+                nearest = self._nearest(point, allowance / self.tol)
             if (np.abs(nearest - point) > allowance).any():
                 raise InputError(
                     f"action is infeasible: it is {np.abs(nearest - point).max():.3g} from the "
@@ -174,10 +180,28 @@ class ConvexProgram(ActionSet[Vector]):
     def _features(self, action: Vector) -> Vector:
         if self._is_identity:
             return action.ravel()
-        self._assign(action)
-        with np.errstate(all="ignore"):
-            values = np.concatenate([block.value for block in self._blocks])
+        with _CVXPY, np.errstate(all="ignore"):
+            values = self._evaluate(action)
+            if not np.isfinite(values).all() and self._is_off_domain():
+                values = self._evaluate_just_inside(action)
         return as_vector(values, "the action's features")
+
+    def _evaluate(self, point: Vector) -> Vector:
+        self._assign(point)
+        return np.concatenate([block.value for block in self._blocks])
+
+    def _is_off_domain(self) -> bool:
+        return any(np.max(rule.violation()) > 0 for block in self._blocks for rule in block.domain)
+
+    def _evaluate_just_inside(self, action: Vector) -> Vector:
+        """The solver's 0 may be -1e-13, which has no square root."""
+        inward = self._solve(np.zeros(self.dim)) - action
+        share = np.max(np.abs(inward) / self._allowance(action), initial=1.0)
+        for step in np.geomspace(1e-8, 1.0, 9):
+            values = self._evaluate(action + step / share * inward)
+            if np.isfinite(values).all():
+                break
+        return values
 
     def _allowance(self, point: Vector) -> Vector:
         return self.tol * np.maximum(np.abs(point), 1.0)
@@ -192,6 +216,14 @@ class ConvexProgram(ActionSet[Vector]):
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_compiled"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from cvxpy.lin_ops.lin_utils import ID_COUNTER
+
+        vars(self).update(state)
+        # cvxpy tells variables apart by number, and another process gave these theirs.
+        with _CVXPY:
+            ID_COUNTER.count = max(ID_COUNTER.count, self._first_free_number)
 
     def __repr__(self) -> str:
         return f"ConvexProgram(shape={self._shape}, dim={self.dim}, sense={self.sense!r})"

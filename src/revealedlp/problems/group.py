@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from revealedlp._arrays import Matrix, Vector, as_mask, require_room
+from revealedlp._arrays import MAX_ENTRIES, Matrix, Vector, as_mask, require_room
 from revealedlp.errors import InputError, UnboundedError
 from revealedlp.geometry.cones import PolyhedralCone
 from revealedlp.problems.base import ActionSet, require_action_set
@@ -37,6 +37,7 @@ class Group(ActionSet[Any]):
         self.action_set = action_set
         self.present = as_mask(present, "present")
         super().__init__(len(self.present) * action_set.dim, action_set.sense, action_set.tol)
+        require_room(self.dim, "a vector of this Group's weights")
         if isinstance(action_set.domain, PolyhedralCone):
             self.domain = PolyhedralCone(self._lift(action_set.domain.rows))
         elif action_set.domain is not None:
@@ -64,10 +65,10 @@ class Group(ActionSet[Any]):
 
     def _cuts(self, action: Any, limit: int) -> Matrix | None:
         rows = self.action_set._cuts(action, limit)
-        return None if rows is None else self._lift(rows)
+        return None if rows is None or len(rows) * self.dim > MAX_ENTRIES else self._lift(rows)
 
     def _nearby_cuts(self, action: Any) -> Matrix:
-        return self._lift(self.action_set._nearby_cuts(action))
+        return self._lift(self.action_set._nearby_cuts(action)[: MAX_ENTRIES // self.dim])
 
     def _lift(self, rows: Matrix) -> Matrix:
         """A copy of each row for every member present, and zeros for the others."""

@@ -6,6 +6,8 @@ from revealedlp._arrays import Vector
 from revealedlp.errors import TooLargeError
 
 _MAX_TABLE = 2_000_000  # beyond this, pruned bundles are quicker than a table
+_MAX_LAST_TABLE = 100_000_000  # one byte each, for when pruning fails
+_MAX_AMOUNTS = 5_000_000
 MAX_BUNDLES = 3_000_000
 
 
@@ -25,9 +27,15 @@ def best_whole(values: Vector, prices: Vector, budget: float) -> Vector:
     """The most valuable affordable 0/1 bundle."""
     if prices.sum() <= budget:
         return np.ones(len(prices))
-    if len(prices) * budget <= _MAX_TABLE and (prices == np.rint(prices)).all():
-        return _by_table(values, prices, int(budget))
-    return _by_undominated_bundles(values, prices, budget)
+    has_table = budget <= _MAX_AMOUNTS and (prices == np.rint(prices)).all()
+    entries = len(prices) * budget if has_table else np.inf
+    if entries > _MAX_TABLE:
+        try:
+            return _by_undominated_bundles(values, prices, budget)
+        except TooLargeError:
+            if entries > _MAX_LAST_TABLE:
+                raise
+    return _by_table(values, prices, int(budget))
 
 
 def _by_table(values: Vector, prices: Vector, budget: int) -> Vector:

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from revealedlp._arrays import DEFAULT_TOL, Indices, Matrix, Vector, as_matrix
+from revealedlp._arrays import DEFAULT_TOL, Indices, Matrix, Vector, as_matrix, frozen, is_real
 from revealedlp.errors import InputError
 from revealedlp.problems.base import ActionSet, Sense, without_round_off
 
@@ -23,7 +22,8 @@ class Menu(ActionSet[int]):
     sense
         ``"max"`` if the weights are utilities, ``"min"`` if they are costs.
     tol
-        Two rows are the same if they differ by at most ``tol`` times each column's largest entry.
+        Two entries are the same if they differ by at most ``tol`` times their size, or times 1. In
+        a column of smaller numbers, its largest takes the place of 1.
 
     Examples
     --------
@@ -61,7 +61,7 @@ class Menu(ActionSet[int]):
         if type(action) is int and 0 <= action < len(self.rows):
             return action
         row: Any = action[()] if isinstance(action, np.ndarray) else action
-        if isinstance(row, Real) and not isinstance(row, bool) and row in range(len(self.rows)):
+        if is_real(row) and not isinstance(row, bool) and row in range(len(self.rows)):
             return int(float(row))
         raise InputError(f"action must be a row number from 0 to {len(self) - 1}, not {action!r}")
 
@@ -76,18 +76,33 @@ class Menu(ActionSet[int]):
         return row
 
     def _cuts(self, action: int, limit: int) -> Matrix:
-        return self._as_cuts(self.rows[action] - self.rows, self._resolution)
+        chosen = self.rows[action]
+        return self._as_cuts(chosen - self.rows, self.tol * np.maximum(np.abs(chosen), self._floor))
 
     def _compare(self, a: int, b: int) -> tuple[Vector, Vector]:
-        return self.features(a) - self.features(b), self._resolution
+        first, second = self.features(a), self.features(b)
+        sizes = np.maximum(np.maximum(np.abs(first), np.abs(second)), self._floor)
+        return first - second, self.tol * sizes
 
     @cached_property
-    def _resolution(self) -> Vector:
-        resolution: Vector = self.tol * np.abs(self.rows).max(axis=0)
-        return resolution
+    def _floor(self) -> Vector:
+        return _floors(np.abs(self.rows).max(axis=0))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        frozen(self.rows)  # NumPy's copies are writable
 
     def __repr__(self) -> str:
         return f"Menu(alternatives={len(self)}, dim={self.dim}, sense={self.sense!r})"
+
+
+def _floors(largest: Matrix) -> Matrix:
+    """The size below which an entry's tolerance stops shrinking, from its column's largest.
+
+    A huge entry, such as a price that stands for "not on sale", must not hide the differences
+    between the others. It does bring some round-off with it.
+    """
+    return np.maximum(np.minimum(largest, 1.0), 1e-5 * largest)
 
 
 def stacked_cuts(menus: Sequence[Menu], actions: Sequence[int]) -> tuple[Matrix, Indices]:
@@ -99,8 +114,9 @@ def stacked_cuts(menus: Sequence[Menu], actions: Sequence[int]) -> tuple[Matrix,
     sizes = np.fromiter(map(len, tables), np.intp, len(tables))
     rows, starts = np.concatenate(tables), sizes.cumsum() - sizes
     signs, tols = np.array([(menu._sign, menu.tol) for menu in menus]).T[:, :, None]
-    resolutions = (tols * np.maximum.reduceat(np.abs(rows), starts)).repeat(sizes, axis=0)
-    differences = rows[(starts + actions).repeat(sizes)] - rows
+    chosen, floors = rows[starts + actions], _floors(np.maximum.reduceat(np.abs(rows), starts))
+    resolutions = (tols * np.maximum(np.abs(chosen), floors)).repeat(sizes, axis=0)
+    differences = chosen.repeat(sizes, axis=0) - rows
     cuts = without_round_off(differences * signs.repeat(sizes, axis=0), resolutions)
     telling = cuts.any(axis=1)
     return cuts[telling], np.add.reduceat(telling, starts, dtype=np.intp)

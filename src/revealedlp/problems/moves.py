@@ -12,6 +12,7 @@ from revealedlp.geometry.rays import generators
 
 _NEGLIGIBLE = 1e-11  # of a direction's largest entry
 _MAX_SWAP_ENTRIES = 250_000
+_WHOLE = 1e-9  # as in the solver, a bound of 0.3 / 0.1 admits 3
 
 
 def edge_directions(walls: Matrix, equalities: Matrix, limit: int) -> Matrix | None:
@@ -80,8 +81,8 @@ def longest_steps(rates: Matrix, room: Vector) -> Vector:
 
 def integer_points(lower: Vector, upper: Vector, limit: int) -> Matrix | None:
     """Every integer point of a box, or None if there are more than ``limit``."""
-    first = np.ceil(lower)
-    counts = np.maximum(np.floor(upper) - first + 1, 0)
+    first = np.ceil(lower - _WHOLE)
+    counts = np.maximum(np.floor(upper + _WHOLE) - first + 1, 0)
     limit = min(limit, MAX_ENTRIES // len(lower))
     if counts.max() > limit or math.prod(counts.tolist()) > limit:
         return None

@@ -185,7 +185,12 @@ class Route(VectorSet):
 
 
 def _as_labels(values: Any, name: str) -> list[Hashable]:
-    labels = as_list(values.tolist() if hasattr(values, "tolist") else values, name)
+    labels = as_list(
+        values.tolist()
+        if getattr(values, "ndim", 0) == 1 and hasattr(values, "tolist")
+        else values,
+        name,
+    )
     for position, label in enumerate(labels):
         try:
             hash(label)

@@ -75,11 +75,26 @@ class LinkGraph:
             passes += 1
             if passes % 4 == 0 and (cycles := self._cycles(arrived_by)):
                 return np.maximum(costs, 0.0), cycles
+            if passes % 64 == 0:  # on a long chain, a pass moves the news by only one link
+                distances = self._tree_distances(arrived_by, costs)
+                round_off = max(round_off, -1e-14 * distances.min())
+
+    def _parents(self, arrived_by: Indices) -> Indices:
+        """The node before each node, with one more node as the root of those that have none."""
+        root = self.n_nodes
+        return np.append(np.where(arrived_by >= 0, self.tails[arrived_by], root), root)
+
+    def _tree_distances(self, arrived_by: Indices, costs: Vector) -> Vector:
+        """The cost of each node's path from the root, by doubling the steps."""
+        ancestors = self._parents(arrived_by)
+        distances = np.append(np.where(arrived_by >= 0, costs[arrived_by], 0.0), 0.0)
+        for _ in range(self.n_nodes.bit_length()):
+            distances, ancestors = distances + distances[ancestors], ancestors[ancestors]
+        return distances[:-1]
 
     def _cycles(self, arrived_by: Indices) -> list[Indices]:
         """The cycles among the links last used to improve each node. All of them are negative."""
-        root = self.n_nodes
-        ancestors = np.append(np.where(arrived_by >= 0, self.tails[arrived_by], root), root)
+        root, ancestors = self.n_nodes, self._parents(arrived_by)
         for _ in range(root.bit_length()):
             ancestors = ancestors[ancestors]
         unvisited = set(ancestors[ancestors != root].tolist())

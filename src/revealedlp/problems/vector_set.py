@@ -5,7 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from revealedlp._arrays import DEFAULT_TOL, Mask, Matrix, Vector, as_dense_or_sparse, as_vector
+from revealedlp._arrays import (
+    DEFAULT_TOL,
+    MAX_ENTRIES,
+    Mask,
+    Matrix,
+    Vector,
+    as_dense_or_sparse,
+    as_vector,
+    frozen,
+)
 from revealedlp.errors import InputError
 from revealedlp.problems.base import ActionSet, Sense
 
@@ -87,7 +96,31 @@ class VectorSet(ActionSet[Vector]):
         allowance = self._allowance(np.maximum(np.abs(first), np.abs(second)))
         return self._features(first - second), self._feature_sizes(allowance)
 
+    def _moves(self, action: Vector, limit: int) -> Matrix | None:
+        """Steps to other actions, one of which improves on any action that is not optimal."""
+        return None
+
+    def _nearby_moves(self, action: Vector) -> Matrix:
+        """Some steps to other actions."""
+        return np.empty((0, self.n_variables))
+
+    def _cuts(self, action: Vector, limit: int) -> Matrix | None:
+        moves = self._moves(action, limit)
+        if moves is None or len(moves) * self.dim > MAX_ENTRIES:
+            return None
+        return self._cuts_against(moves)
+
+    def _nearby_cuts(self, action: Vector) -> Matrix:
+        moves = self._nearby_moves(action)[: MAX_ENTRIES // self.dim]
+        return self._cuts_against(moves) if len(moves) else np.empty((0, self.dim))
+
     def _cuts_against(self, moves: Matrix) -> Matrix:
         """The cuts that say that none of these moves away from an action improves on it."""
         sizes = self._feature_sizes(np.abs(moves))
         return self._as_cuts(-self._features(moves), DEFAULT_TOL * sizes)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        for value in state.values():
+            if isinstance(value, np.ndarray):
+                frozen(value)  # NumPy's copies are writable
