@@ -1,5 +1,7 @@
 import pickle
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import cvxpy as cp
 import numpy as np
@@ -121,10 +123,12 @@ def test_a_program_from_a_process_that_numbered_its_variables_alike(monkeypatch)
         assert pickle.loads(saved).solve([1, 3]) == pytest.approx([2, 3], abs=1e-3)
 
 
-def test_threads_can_share_a_program():
+def test_threads_can_share_a_program(request):
+    request.addfinalizer(partial(sys.setswitchinterval, sys.getswitchinterval()))
+    sys.setswitchinterval(1e-6)
     x = cp.Variable(2)
     program = rl.ConvexProgram(x, [x >= 0], [x, -cp.square(x)], sense="max")
-    weights = np.random.default_rng(0).uniform(0.5, 2, (200, 4))
+    weights = np.random.default_rng(0).uniform(0.5, 2, (600, 4))
     with ThreadPoolExecutor(4) as pool:
         features = list(pool.map(lambda w: program.features(program.solve(w)), weights))
     optima = weights[:, :2] / weights[:, 2:] / 2

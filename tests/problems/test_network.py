@@ -81,3 +81,8 @@ def test_a_long_chain_of_negative_links(way_back):
             trip.solve(costs)
     else:
         assert trip.solve(costs).tolist() == [1] * 5000 + [0]
+
+
+def test_dates_label_nodes():
+    days = np.array(["2020-01-01", "2020-01-02"], dtype="datetime64[ns]")
+    assert rl.Network(days[:1], days[1:]).route(*days).nodes([1]) == list(days)

@@ -72,3 +72,9 @@ def test_unbounded_with_no_feasible_action_is_not_an_abstention():
 
     with pytest.raises(rl.UnboundedError, match="no optimum"):
         rl.inverse_opt.BayesPoint(2).predict(rl.Oracle(solve, 2, sense="max"))
+
+
+def test_a_generator_is_not_an_action():
+    lazy = rl.Oracle(lambda weights: (w > 0 for w in weights), 2, sense="max", features=list)
+    with pytest.raises(rl.InputError, match="unusable action"):
+        lazy.solve([1, 1])

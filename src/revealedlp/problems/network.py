@@ -185,12 +185,9 @@ class Route(VectorSet):
 
 
 def _as_labels(values: Any, name: str) -> list[Hashable]:
-    labels = as_list(
-        values.tolist()
-        if getattr(values, "ndim", 0) == 1 and hasattr(values, "tolist")
-        else values,
-        name,
-    )
+    # Plain numbers and strings are quicker and print better, but dates would become numbers.
+    is_plain = isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind not in "mM"
+    labels = as_list(values.tolist() if is_plain else values, name)
     for position, label in enumerate(labels):
         try:
             hash(label)

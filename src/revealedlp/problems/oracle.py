@@ -93,7 +93,7 @@ class Oracle(ActionSet[Any]):
                 error.cut = -self._sign * self.features(error.ray)
             raise
         try:
-            return copy.deepcopy(self.validate(answer))  # a solver may reuse its buffer
+            return self.validate(_copy_of(answer))
         except InputError as error:
             raise InputError(f"the oracle's solve returned an unusable action: {error}") from None
 
@@ -119,3 +119,11 @@ class Oracle(ActionSet[Any]):
 
     def __repr__(self) -> str:
         return f"Oracle(dim={self.dim}, sense={self.sense!r})"
+
+
+def _copy_of(answer: Any) -> Any:
+    """A solver may reuse its buffer."""
+    try:
+        return copy.deepcopy(answer)
+    except TypeError as error:
+        raise InputError(f"it cannot be copied: {error}") from None
