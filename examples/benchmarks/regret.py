@@ -1,8 +1,8 @@
 """BayesPoint, untuned, against every published online learner, tuned.
 
-Each rival is tuned on each stream and on the very seeds that are reported, which favours it. The
-best rival is the best of those four and of the two cone learners with our improvements off. The
-script ends with the real choices and the batch fits.
+Each rival is tuned on each stream and on the first 20 of the very seeds that are reported, which
+favours it. The best rival is the best of those four and of the two cone learners with our
+improvements off. The script ends with the real choices and the batch fits.
 """
 
 import time
@@ -28,6 +28,7 @@ TUNED = {
     "CoRectron": ("regularization", [0.003, 0.03, 0.1, 0.3, 1, 3]),
 }
 CONES = ["EllipsoidalCones", "ProjectedCones"]
+TUNING_SEEDS = 20
 
 
 class Stream(NamedTuple):
@@ -41,7 +42,7 @@ class Stream(NamedTuple):
 
 
 def all_streams(folder):
-    yield Stream("segments", "exact", 2, 10_000, 40, streams.segments)
+    yield Stream("segments", "exact", 2, 10_000, 200, streams.segments)
     yield Stream("segments", "exact", 20, 10_000, 10, streams.segments)
     yield Stream("segments", "exact", 200, 10_000, 4, streams.segments)
     yield Stream("menus", "exact", 10, 2000, 20, streams.menus)
@@ -103,25 +104,23 @@ def play(stream, name, options, seed):
 def measure(stream, seeds, parallel):
     """Regrets and seconds by seed, for each column of the table."""
 
-    def runs(name, **options):
+    def runs(name, options, seeds=seeds):
         return np.array(parallel(delayed(play)(stream, name, options, seed) for seed in seeds)).T
 
-    def best(candidates):
-        return min(candidates, key=lambda result: result[0].mean())
+    def tuned(name, settings):
+        trials = [runs(name, options, seeds[:TUNING_SEEDS]) for options in settings]
+        best = np.argmin([regrets.mean() for regrets, _ in trials])
+        rest = runs(name, settings[best], seeds[TUNING_SEEDS:]).reshape(2, -1)
+        return np.hstack([trials[best], rest])
 
-    results = {"BayesPoint": runs("BayesPoint")}
+    results = {"BayesPoint": runs("BayesPoint", {})}
+    clipping = {False, stream.prior is not None}
     for name, (option, values) in TUNED.items():
-        results[name] = best(
-            runs(name, **{option: value}, clipped=clipped)
-            for value in values
-            for clipped in {False, stream.prior is not None}
-        )
+        results[name] = tuned(name, [{option: v, "clipped": c} for v in values for c in clipping])
     for name in CONES:
-        # The printed update needs a pointed prior. Without one, only replay can be switched off.
-        printed = name == "EllipsoidalCones" and stream.prior is not None
-        results[name] = runs(name, **{"published": True} if printed else {"replay": False})
-        results[f"{name}, replay"] = runs(name)
-    results["Incenter"] = best(runs("Incenter", rescale=rescale) for rescale in (True, False))
+        results[name] = runs(name, {"published": True})
+        results[f"{name}, replay"] = runs(name, {})
+    results["Incenter"] = tuned("Incenter", [{"rescale": True}, {"rescale": False}])
     return results
 
 

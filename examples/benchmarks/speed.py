@@ -144,9 +144,13 @@ class Races:
             weights.value = values
             return model.solve(solver=cp.CLARABEL)
 
+        def rebuilt(values):
+            return cp.Problem(cp.Maximize(values @ cp.log(x)), rules).solve(solver=cp.CLARABEL)
+
         cases = [(self.rng.random(10),) for _ in range(self.size(50))]
         name, baseline = "solve a `ConvexProgram`, 10 logarithms", "cvxpy with a `Parameter`"
         self.on_cases(name, baseline, 2, program.solve, theirs, cases)
+        self.on_cases(name, "a new cvxpy `Problem`", 2, program.solve, rebuilt, cases)
 
     def rounds(self):
         class Idle:

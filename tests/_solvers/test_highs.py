@@ -68,10 +68,10 @@ def test_round_off_in_a_matrix_is_harmless():
 @pytest.mark.parametrize("size", [1.0, 1e-6])
 def test_near_tied_integer_programs(size):
     rng = np.random.default_rng(1)
-    points = np.array(list(itertools.product([0, 1], repeat=11)))
+    points = np.array(list(itertools.product([0, 1], repeat=13)))
     for _ in range(12):
-        prices = rng.integers(20, 100, 11)
-        values, budget = size * prices * (1 + 1e-6 * rng.random(11)), prices.sum() // 2
+        prices = rng.integers(20, 100, 13)
+        values, budget = size * prices * (1 + 1e-6 * rng.random(13)), prices.sum() // 2
         program = rl.LinearProgram([prices], [budget], sense="max", bounds=(0, 1), integrality=1)
         affordable = points[points @ prices <= budget]
         assert program.solve(values).tolist() == affordable[(affordable @ values).argmax()].tolist()

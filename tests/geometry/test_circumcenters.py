@@ -181,3 +181,8 @@ def test_any_cone_is_enclosed_or_called_empty(rows, units, max_rays):
 def test_only_cones_are_accepted(cone):
     with pytest.raises(rl.InputError, match="cone must be"):
         circumcenter(cone)
+
+
+def test_bounds_that_would_take_many_minutes_are_refused():
+    with pytest.raises(rl.TooLargeError, match="bounding a cone"):
+        circumcenter(PolyhedralCone(np.random.default_rng(0).random((600, 300))))

@@ -138,3 +138,9 @@ def test_too_many_rays_are_refused(dim, count, limit):
 def test_bad_rows_are_named(rows):
     with pytest.raises(rl.InputError, match="rows"):
         generators(rows)
+
+
+def test_a_very_large_matrix_is_refused_before_it_is_factorised(monkeypatch):
+    monkeypatch.delattr(np.linalg, "svd")
+    with pytest.raises(rl.TooLargeError, match="extreme rays"):
+        generators(np.random.default_rng(0).random((1500, 1000)))

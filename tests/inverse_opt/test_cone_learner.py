@@ -19,6 +19,8 @@ VARIANTS = {
     "lifted, replay": lambda d, prior, **k: EllipsoidalCones(d, **k),
     "projected": lambda d, prior, **k: ProjectedCones(d, replay=False, **k),
     "projected, replay": lambda d, prior, **k: ProjectedCones(d, **k),
+    "lifted, published": lambda d, prior, **k: EllipsoidalCones(d, published=True, **k),
+    "projected, published": lambda d, prior, **k: ProjectedCones(d, published=True, **k),
     "projected, prior": lambda d, prior, **k: ProjectedCones(d, prior=prior, **k),
 }
 
@@ -214,14 +216,13 @@ def test_each_improvement_lowers_regret():
     assert regret() < regret(replay=False) < regret(published=True)
 
 
-def test_the_published_cut_is_central_and_halves_the_squared_width_in_the_plane():
-    learner = EllipsoidalCones(2, prior=RevolutionCone([1, 0], math.pi / 4), published=True)
+@pytest.mark.parametrize("make", BOTH)
+def test_the_published_cut_is_central_and_halves_the_squared_width_in_the_plane(make):
+    learner = make(2, prior=RevolutionCone([1, 0], math.pi / 4), published=True)
     learner.update(rl.Menu([[0, 0], [-0.5, 1]]), 1)
     assert not learner.replay
     np.testing.assert_allclose(learner.weights, [math.cos(math.pi / 8), math.sin(math.pi / 8)])
     assert math.tan(learner.cone.angle) ** 2 == pytest.approx(0.5)
-    with pytest.raises(rl.InputError, match="pointed prior"):
-        EllipsoidalCones(2, published=True)
 
 
 def test_each_kind_of_round_is_reported():

@@ -27,7 +27,7 @@ OPTIONS = {
     OnlineNewton: ["step"],
     CoRectron: ["regularization"],
     EllipsoidalCones: ["prior", "replay", "published", "epsilon"],
-    ProjectedCones: ["prior", "replay", "epsilon"],
+    ProjectedCones: ["prior", "replay", "published", "epsilon"],
     LearnEllipsoid: ["n_members", "replay", "published"],
 }
 every_learner = pytest.mark.parametrize("make", OPTIONS)

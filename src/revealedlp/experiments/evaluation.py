@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from revealedlp._arrays import DEFAULT_TOL, Vector, as_tolerance, as_vector, unit_rows
+from revealedlp._arrays import Vector, as_tolerance, as_vector, unit_rows
 from revealedlp.errors import InputError
 from revealedlp.online.display import html_table
-from revealedlp.online.environments import same_point
+from revealedlp.online.environments import LOGGED_TOL, same_point
 from revealedlp.online.learner import for_each_observation, paired
 from revealedlp.problems.base import ActionSet
 
@@ -47,7 +47,7 @@ class Evaluation:
 
 
 def evaluate(
-    learner: Any, problems: Iterable[Any], actions: Iterable[Any], *, tol: float = DEFAULT_TOL
+    learner: Any, problems: Iterable[Any], actions: Iterable[Any], *, tol: float = LOGGED_TOL
 ) -> Evaluation:
     """The accuracy and suboptimality of a learner's predictions. It learns nothing from them.
 

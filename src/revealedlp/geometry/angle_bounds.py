@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import null_space
 
-from revealedlp._arrays import Matrix, Vector, unit_rows
+from revealedlp._arrays import Matrix, Vector, require_room, unit_rows
 from revealedlp._solvers.linear_model import LinearModel
 from revealedlp._solvers.semidefinite import least_square_on_cone
 from revealedlp.errors import SolverError
@@ -17,10 +17,15 @@ from revealedlp.geometry.rays import SolidCone, equidistant, hull_weights
 
 _SEMIDEFINITE_ENTRIES = 1500  # facets times dimension: the program grows as the square of this
 _SEMIDEFINITE_FACETS = 64
+_MOST_WORK = 30_000_000  # rows times the squared dimension: some minutes of linear programs
 
 
 def bounded_cap(cone: SolidCone) -> tuple[Cap, Matrix]:
     """A cap that is proved to hold the cone's rays, and the rays that were found on the way."""
+    count, rank = cone.rows.shape
+    require_room(
+        count * rank**2, f"bounding a cone of {count:,} rows in {rank} dimensions", _MOST_WORK
+    )
     rays = search_rays(cone, rounds=6, starts=6, seeded=True)
     upper = math.pi / 2
     for center in (smallest_cap(rays).center, incenter(cone)):
@@ -43,9 +48,8 @@ def incenter(cone: SolidCone) -> Vector:
     rows = unit_rows(rows[np.abs(rows).max(axis=1) > 1e-12 * np.abs(rows).max()])
     support = rows[hull_weights(rows) > 0]
     # In a cone too thin for the arithmetic the first vanishes, and any inner point will do.
-    center: Vector = unit_rows(np.array([equidistant(support) @ frame, cone.inside @ cone.basis]))[
-        0
-    ]
+    candidates = np.array([equidistant(support) @ frame, cone.inside @ cone.basis])
+    center: Vector = unit_rows(candidates)[0]
     return center
 
 

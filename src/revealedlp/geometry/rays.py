@@ -23,6 +23,7 @@ from revealedlp.errors import TooLargeError
 from revealedlp.geometry.enumeration import extreme_rays, facets, most_rays
 
 MAX_RAYS = 2_000_000
+_MOST_SIFTING = 3e8
 _RANK_TOL = 1e-11
 _FLAT_TOL = 1e-9  # a cone thinner than this across some direction has no extent along it
 
@@ -64,7 +65,8 @@ def generators(rows: Matrix, *, limit: int = MAX_RAYS) -> Generators:
         An ``(m, dim)`` matrix. It may have no rows, and they may be redundant or degenerate.
     limit
         The most rays to allow for. :class:`~revealedlp.TooLargeError` is raised, before any ray
-        is computed, if a cone with this many facets can have more (McMullen, 1970).
+        is computed, if a cone with this many facets can have more (McMullen, 1970). In a very
+        large matrix, every row counts as a facet.
 
     Examples
     --------
@@ -72,8 +74,12 @@ def generators(rows: Matrix, *, limit: int = MAX_RAYS) -> Generators:
     >>> sorted(rays.round(9).tolist()), abs(lineality).round(9).tolist()
     ([[0.0, 1.0, 0.0], [1.0, 0.0, 0.0]], [[0.0, 0.0, 1.0]])
     """
-    cone = solid_cone(as_matrix(rows, "rows"))
-    return Generators(rays_of(cone, as_count(limit, "limit", 0)), cone.lineality)
+    rows, limit = as_matrix(rows, "rows"), as_count(limit, "limit", 0)
+    count, dim = rows.shape
+    if count > dim > 20 and count * dim * max(dim, 500) > _MOST_SIFTING:
+        _require_few(most_rays(count, dim), limit)  # finding the redundant rows would take seconds
+    cone = solid_cone(rows)
+    return Generators(rays_of(cone, limit), cone.lineality)
 
 
 def solid_cone(rows: Matrix, units: Vector | None = None) -> SolidCone:

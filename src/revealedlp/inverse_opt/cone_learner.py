@@ -12,13 +12,23 @@ from revealedlp.geometry.cones import Cone
 from revealedlp.geometry.ellipsoidal_cones import EllipsoidalCone
 from revealedlp.geometry.ellipsoids import Ellipsoid
 from revealedlp.inverse_opt.guarantee import RegretGuarantee
-from revealedlp.online.cutting import CuttingLearner, RoundKind
+from revealedlp.online.cutting import CuttingLearner, RoundKind, as_flag
 from revealedlp.online.objective import Observation
 from revealedlp.online.regions import BallRegion, Cut, Region
 
 DEFAULT_EPSILON = 1e-6
 CENTRAL_DROP, SHALLOW_DROP = 0.8, 0.18  # n times the least fall of the potential in one cut
+HALVING_DROP = 0.6  # the published cut in the plane halves the squared width, and no more
 _WIDEST_START = math.atan(1e5)  # a wider prior counts as not pointed
+
+
+def published_cut(section: Ellipsoid, row: Vector, depth: float) -> Ellipsoid:
+    """The paper's new section: the cut cone's frame, with the longer semi-axes of a tilted one."""
+    tilted = section.cut_at_depth(row, min(depth, 0.0))
+    exact = EllipsoidalCone(tilted).section
+    semi_axes = tilted.semi_axes * (math.sqrt(2) if tilted.n_axes == 1 else 1.0)
+    frame = np.linalg.svd(exact.factor, full_matrices=False)[0]
+    return Ellipsoid(exact.center, frame * semi_axes)
 
 
 class ConeLearner(CuttingLearner, RegretGuarantee):
@@ -32,14 +42,17 @@ class ConeLearner(CuttingLearner, RegretGuarantee):
 
     _idle_cost = 1.0  # the most regret in a round without an update, in epsilons
 
-    def __init__(self, dim: int, *, prior: Cone | None, replay: bool, epsilon: float) -> None:
+    def __init__(
+        self, dim: int, *, prior: Cone | None, replay: bool, published: bool, epsilon: float
+    ) -> None:
+        self.published = as_flag(published, "published")
         self.epsilon = as_number(epsilon, "epsilon", 1e-8, 0.5)
         require_room(
             as_count(dim, "dim") ** 2,
             f"the {dim} x {dim} matrix of {type(self).__name__}",
             MAX_ENTRIES // 4,  # a singular value decomposition takes many copies
         )
-        super().__init__(dim, prior=prior, replay=replay)
+        super().__init__(dim, prior=prior, replay=as_flag(replay, "replay") and not published)
 
     def reset(self) -> None:
         super().reset()
@@ -57,6 +70,10 @@ class ConeLearner(CuttingLearner, RegretGuarantee):
     def update_bound(self) -> float:
         """The most ``updates`` that an exact agent can ever cause."""
 
+    def _cuts_from_prior(self, start: EllipsoidalCone) -> float:
+        drop = HALVING_DROP if self.published and self.dim == 2 else CENTRAL_DROP
+        return self._cuts_to_close(self.dim - 1, math.tan(start.angle), drop)
+
     def _cuts_to_close(self, n_axes: int, radius: float, drop: float) -> float:
         """The most cuts that a ball can take, if each lowers its potential by ``drop / n_axes``."""
         return n_axes**2 / drop * math.log1p((4 * radius / self.epsilon) ** 2)
@@ -65,7 +82,7 @@ class ConeLearner(CuttingLearner, RegretGuarantee):
         return RoundKind.CONE_UPDATE
 
     def _ball(self) -> BallRegion:
-        return BallRegion(Ellipsoid.ball(self.dim), 1.0, self.epsilon)
+        return BallRegion(Ellipsoid.ball(self.dim), 1.0, self.epsilon, deep=not self.published)
 
     def _adopt(self, region: Region) -> None:
         super()._adopt(region)

@@ -1,20 +1,20 @@
 """The ellipsoid method on cones of weights."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from revealedlp._arrays import Matrix, Vector
-from revealedlp.errors import InputError
 from revealedlp.geometry.cones import Cone
 from revealedlp.geometry.ellipsoidal_cones import EllipsoidalCone
 from revealedlp.geometry.ellipsoids import Ellipsoid
-from revealedlp.inverse_opt.cone_learner import CENTRAL_DROP, DEFAULT_EPSILON, ConeLearner
-from revealedlp.online.cutting import as_flag
+from revealedlp.inverse_opt.cone_learner import (
+    CENTRAL_DROP,
+    DEFAULT_EPSILON,
+    ConeLearner,
+    published_cut,
+)
 from revealedlp.online.regions import Cut, Region, RegionEmptied, is_deep_enough
-
-_HALVING_DROP = 0.6  # the published cut in the plane halves the squared width, and no more
 
 
 class EllipsoidalCones(ConeLearner):
@@ -39,8 +39,8 @@ class EllipsoidalCones(ConeLearner):
     replay
         After a cut, go on cutting along earlier mistakes that the new guess would repeat.
     published
-        Run the update as published: central cuts, a larger cone after each, and no replay. It
-        needs a pointed prior.
+        Run the update as published: central cuts, a larger cone after each, and no replay. With
+        no pointed prior, which the paper needs, it makes central cuts on the ball.
     epsilon
         The regret that is not worth a cut, for actions 1 apart. The paper takes ``dim / rounds``.
 
@@ -74,9 +74,7 @@ class EllipsoidalCones(ConeLearner):
         published: bool = False,
         epsilon: float = DEFAULT_EPSILON,
     ) -> None:
-        self.published = as_flag(published, "published")
-        replay = as_flag(replay, "replay") and not published
-        super().__init__(dim, prior=prior, replay=replay, epsilon=epsilon)
+        super().__init__(dim, prior=prior, replay=replay, published=published, epsilon=epsilon)
 
     @property
     def cone(self) -> EllipsoidalCone | None:
@@ -88,22 +86,17 @@ class EllipsoidalCones(ConeLearner):
         start = self._opening[1]
         if start is None:
             return self._cuts_to_close(self.dim, 1.0, CENTRAL_DROP)
-        drop = _HALVING_DROP if self.published and self.dim == 2 else CENTRAL_DROP
-        return self._cuts_to_close(self.dim - 1, math.tan(start.angle), drop)
+        return self._cuts_from_prior(start)
 
     def _first_region(self) -> Region:
         start = self._opening[1]
         if start is not None:
             kind = _PublishedRegion if self.published else _ConeRegion
             return kind(start.section, self.epsilon, is_centered=True)
-        if self.published:
-            raise InputError(
-                "published=True needs a pointed prior, such as PolyhedralCone.nonnegative(dim)"
-            )
         return self._ball()
 
     def _prior_cuts(self, weights: Vector) -> Matrix:
-        if self.published and not self.tolerant:  # it knows the prior only through its first cone
+        if isinstance(self._region, _PublishedRegion):  # it knows the prior only by its first cone
             return np.empty((0, self.dim))
         return super()._prior_cuts(weights)
 
@@ -142,13 +135,10 @@ class _ConeRegion(Region):
 
 
 class _PublishedRegion(_ConeRegion):
-    """Takes the frame of the cut cone, but keeps the longer semi-axes of its tilted section."""
+    """A cone that is cut as the paper cuts it."""
 
     def _cut(self, row: Vector, middle: float, width: float) -> Region:
         if width <= self.epsilon:
             return self
-        tilted = self.section.cut_at_depth(row, min(-middle / width, 0.0))
-        exact = EllipsoidalCone(tilted).section
-        semi_axes = tilted.semi_axes * (math.sqrt(2) if tilted.n_axes == 1 else 1.0)
-        frame = np.linalg.svd(exact.factor, full_matrices=False)[0]
-        return _PublishedRegion(Ellipsoid(exact.center, frame * semi_axes), self.epsilon, True)
+        section = published_cut(self.section, row, -middle / width)
+        return _PublishedRegion(section, self.epsilon, is_centered=True)

@@ -14,11 +14,13 @@ from revealedlp.inverse_opt.cone_learner import (
     DEFAULT_EPSILON,
     SHALLOW_DROP,
     ConeLearner,
+    published_cut,
 )
 from revealedlp.online.cutting import RoundKind
 from revealedlp.online.regions import BallRegion, Cut, Region, RegionEmptied, is_deep_enough
 
 _LEAST_SINGULAR_VALUE = 1e-6  # of the spanning cuts: below it their cone is all but a half-space
+_TIE = 1e-3  # a cut this shallow is central but for round-off
 
 
 class ProjectedCones(ConeLearner):
@@ -42,6 +44,9 @@ class ProjectedCones(ConeLearner):
         from the start. The faces of any other are used as cuts.
     replay
         After an update, go on cutting along earlier mistakes that the new guess would repeat.
+    published
+        Keep the repairs, but drop our improvements: no replay, and the paper's central cut and
+        larger cone wherever the margin allows them.
     epsilon
         Half the regret that is not worth an update, for actions 1 apart.
 
@@ -73,9 +78,10 @@ class ProjectedCones(ConeLearner):
         *,
         prior: Cone | None = None,
         replay: bool = True,
+        published: bool = False,
         epsilon: float = DEFAULT_EPSILON,
     ) -> None:
-        super().__init__(dim, prior=prior, replay=replay, epsilon=epsilon)
+        super().__init__(dim, prior=prior, replay=replay, published=published, epsilon=epsilon)
 
     @property
     def basis(self) -> Matrix:
@@ -96,7 +102,7 @@ class ProjectedCones(ConeLearner):
         """The most ``updates`` that an exact agent can ever cause."""
         start = self._opening[1]
         if start is not None:
-            return self._cuts_to_close(self.dim - 1, math.tan(start.angle), CENTRAL_DROP)
+            return self._cuts_from_prior(start)
         widest = self.dim / _LEAST_SINGULAR_VALUE
         in_subspaces = sum(self._cuts_to_close(n, widest, SHALLOW_DROP) for n in range(self.dim))
         return self.dim + in_subspaces + self._cuts_to_close(self.dim, 1.0, CENTRAL_DROP)
@@ -145,6 +151,8 @@ class _Subspace(Region):
         # Weights whose projection is at least epsilon long survive a cut moved back this far.
         shortfall = -middle - distance * section.reach / epsilon
         if is_costly and width > 0 and is_deep_enough(shortfall, width, section.n_axes):
+            if not self.ball.deep and shortfall >= -_TIE * width:
+                return replace(self, section=published_cut(section, inside, shortfall / width))
             smaller = section.cut_at_depth(inside, shortfall / width)
             return replace(self, section=smaller, is_centered=False)
         # A cut that the centre passes easily comes from a repaired guess, not from the cone.

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from revealedlp._arrays import (
-    DEFAULT_TOL,
     Seed,
     as_count,
     as_iterator,
@@ -28,6 +27,7 @@ from revealedlp.problems.menu import Menu
 Problem = TypeVar("Problem")
 Action = TypeVar("Action")
 
+LOGGED_TOL = 1e-5  # a prediction built from six-decimal points is a few rounding steps off
 _END: Any = object()
 
 
@@ -98,7 +98,7 @@ class Replay(BaseEnvironment[Any, Any]):
     """
 
     def __init__(
-        self, problems: Iterable[Any], actions: Iterable[Any], *, tol: float = DEFAULT_TOL
+        self, problems: Iterable[Any], actions: Iterable[Any], *, tol: float = LOGGED_TOL
     ) -> None:
         log = paired(problems, actions)
         super().__init__([problem for problem, _ in log])

@@ -1,7 +1,6 @@
 """Linear and mixed-integer programs as action sets."""
 
 import os
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -31,7 +30,7 @@ from revealedlp.problems.program_inputs import (
 )
 from revealedlp.problems.vector_set import VectorSet
 
-_FEW_POINTS = 256  # looking at all of so few is quicker than branch and bound
+_FEW_POINTS = 4096  # looking at all of so few is quicker than branch and bound
 
 
 class LinearProgram(VectorSet):
@@ -164,7 +163,8 @@ class LinearProgram(VectorSet):
         return np.clip(point, self.lower, self.upper) if snapped is None else snapped
 
     def _solve(self, weights: Vector) -> Vector:
-        gains, points = self._gains(weights), self._few_points
+        gains = self._gains(weights)
+        points = program_moves.feasible_points(self._region, _FEW_POINTS)
         if points is not None and len(points):
             best: Vector = points[(points @ gains).argmax()].copy()
             return best
@@ -173,10 +173,6 @@ class LinearProgram(VectorSet):
         except UnboundedError as error:
             error.cut = self._cuts_against(error.ray[None])[0]
             raise
-
-    @cached_property
-    def _few_points(self) -> Matrix | None:
-        return program_moves.feasible_points(self._region, _FEW_POINTS)
 
     def _floor(self) -> Vector:
         # Variables far smaller than 1 would be swamped by an allowance of tol.

@@ -34,6 +34,9 @@ class Menu(ActionSet[int]):
     [[20.0, -7.0]]
     """
 
+    sense: Sense = "max"
+    tol, _sign = DEFAULT_TOL, 1.0
+
     def __init__(
         self, features: ArrayLike, *, sense: Sense = "max", tol: float = DEFAULT_TOL
     ) -> None:
@@ -46,8 +49,7 @@ class Menu(ActionSet[int]):
     def _trusted(cls, rows: Matrix) -> Self:
         """A maximising menu over a finite, read-only matrix, with no check and no copy."""
         menu = cls.__new__(cls)
-        menu.rows = rows
-        ActionSet.__init__(menu, rows.shape[1], "max")
+        menu.rows, menu.dim = rows, rows.shape[1]
         return menu
 
     def __len__(self) -> int:

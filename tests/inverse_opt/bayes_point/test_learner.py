@@ -206,3 +206,14 @@ def test_a_batch_of_continuous_decisions_is_fitted_to_the_tolerance():
     shops = [rl.ConvexProgram(x, [row @ x <= 1], cp.log(x), sense="max") for row in prices]
     fitted = BayesPoint(4).fit(shops, weights / prices).weights
     assert fitted / fitted.sum() == pytest.approx(weights, abs=3e-4)
+
+
+def test_a_sentinel_row_on_every_menu_does_not_hide_the_weights_of_a_noisy_agent():
+    tables = np.random.default_rng(6).normal(size=(400, 5, 3))
+    tables[:, 0] = [-1e9, 0, 0]
+    problems, online = [rl.Menu(table) for table in tables], BayesPoint(3)
+    actions = [r.action for r in rl.play(online, rl.Agent([1, 2, 3], problems, noise=0.3))]
+    for learner in (online, BayesPoint(3).fit(problems, actions)):
+        assert learner.weights / learner.weights[2] == pytest.approx([1 / 3, 2 / 3, 1], abs=0.04)
+        chances = np.array([learner.probabilities(menu) for menu in problems])
+        assert chances[range(400), actions].mean() > 0.85

@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg.blas import dger
 from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.special import erfcx
 
@@ -85,7 +86,7 @@ class ExactPosterior:
         rows = unit_rows(cuts[candidates[: 16 * most]] / self.scale)
         # Seeing a cut again tells an exact learner nothing, but a second site would count it twice.
         rows = rows[(rows @ self.cuts.T).max(axis=1, initial=-1.0) < SAME_CUT]
-        mean, factor = self.mean, self.factor
+        mean, factor = self.mean, self.factor.copy()
         spread, waiting = rows @ factor, np.ones(len(rows), dtype=bool)
         taken: list[int] = []
         sites, surprise = [], self.surprise
@@ -100,8 +101,8 @@ class ExactPosterior:
             step, gain = factor @ along, 1 + precision * variances[best]
             shrink = along * (precision / (gain + math.sqrt(gain)))
             mean = mean + step * ((shift - precision * means[best]) / gain)
-            factor = factor - step[:, None] * shrink
-            spread = spread - (spread @ along)[:, None] * shrink
+            factor = _minus_outer(factor, step, shrink)
+            spread = _minus_outer(spread, spread @ along, shrink)
             waiting &= rows @ rows[best] < SAME_CUT
             taken.append(best)
             sites.append((precision, shift))
@@ -208,8 +209,16 @@ def _site(means: Vector, variances: Vector) -> tuple[Vector, Vector]:
     return squeeze / remaining, (squeeze * margin + push) * deviation / remaining
 
 
+def _minus_outer(matrix: Matrix, column: Vector, row: Vector) -> Matrix:
+    """``matrix - outer(column, row)``, written over the matrix."""
+    result: Matrix = dger(-1.0, row, column, a=matrix.T, overwrite_a=True).T
+    return result
+
+
 def _combine(cuts: Matrix, precisions: Vector, shifts: Vector) -> tuple[Vector, Matrix]:
     """The mean and the covariance factor of the prior times the sites."""
+    if len(cuts) == 0:
+        return np.zeros(cuts.shape[1]), np.eye(cuts.shape[1])
     weighted = cuts * np.sqrt(precisions)[:, None]
     precision = weighted.T @ weighted
     precision.flat[:: len(precision) + 1] += 1.0

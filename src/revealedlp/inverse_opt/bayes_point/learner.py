@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from revealedlp._arrays import Matrix, Seed, Vector, as_count
+from revealedlp._arrays import MAX_ENTRIES, Matrix, Seed, Vector, as_count, require_room
 from revealedlp.errors import InputError
 from revealedlp.geometry.cones import Cone
 from revealedlp.inverse_opt.bayes_point.batch import fit_batch
@@ -45,13 +45,13 @@ class BayesPoint(ObjectiveLearner, RegretGuarantee):
     logarithm in :meth:`regret_bound` depends on the size of the smallest feature, which it takes
     from the mistakes so far.
 
-    Memory is bounded, and a round costs ``O(dim**2)`` for each cut. With no prior, changing a
-    feature's units changes no prediction.
+    Memory is bounded. A round costs ``O(dim**2)`` for each cut, and the ever rarer refits cost
+    ``O(dim**3)``. With no prior, changing a feature's units changes no prediction.
 
     Parameters
     ----------
     dim
-        The number of features, at most 5,000.
+        The number of features, at most 2,500.
     prior
         A cone that is known to hold the weights, such as ``PolyhedralCone.nonnegative(dim)``.
     seed
@@ -79,7 +79,8 @@ class BayesPoint(ObjectiveLearner, RegretGuarantee):
     def reset(self) -> None:
         """Forget everything learnt."""
         super().reset()
-        self._require_square_matrices()
+        matrix = f"the {self.dim} x {self.dim} matrix of BayesPoint"
+        require_room(self.dim**2, matrix, MAX_ENTRIES // 4)  # the noisy model keeps several
         self._sizes = FeatureSizes.start(self.dim)
         self._sure = cone_cuts(self.prior, self.dim)  # cuts that hold however noisy the agent is
         self._domain: Cone | None = None
@@ -218,7 +219,7 @@ class BayesPoint(ObjectiveLearner, RegretGuarantee):
         require_action_set(menu, self.dim)
         if not isinstance(menu, Menu):
             raise InputError(f"probabilities needs a Menu, not {type(menu).__name__}")
-        rows = menu.rows - menu.rows[0]
+        rows = menu.rows - menu.rows[menu.solve(self.weights)]
         return self._posterior.probabilities(rows if menu.sense == "max" else -rows)
 
     @property

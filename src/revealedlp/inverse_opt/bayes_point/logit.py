@@ -60,10 +60,15 @@ def fit_logit(
         covariance = (axes / (eigenvalues + width**-2)) @ axes.T
         slope = deliberate @ pulls - (mean - width * centre) / width**2
         step = covariance @ slope
-        if step @ slope < 0.003 and abs(math.log(width / old_width)) < 0.01:
-            return LogitFit(mean + step, covariance, width, slips)
-
         height = log_posterior(mean, chosen)
+        if step @ slope < 0.003:
+            # Far rivals make the curvature, and so the step, look final when it is not.
+            further = _probabilities(cuts @ (mean + 8 * step), sizes, bounds)[0]
+            if log_posterior(mean + 8 * step, further) > height + 1e-9:
+                step = 8 * step
+            elif abs(math.log(width / old_width)) < 0.01:
+                return LogitFit(mean + step, covariance, width, slips)
+
         for _ in range(30):
             chosen, rivals = _probabilities(cuts @ (mean + step), sizes, bounds)
             if log_posterior(mean + step, chosen) >= height:

@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from revealedlp._arrays import MAX_ENTRIES, Mask, Matrix, Vector, unit_rows
+from revealedlp._arrays import Mask, Matrix, Vector, unit_rows
 from revealedlp.inverse_opt.bayes_point.evidence import Decisions, Evidence
 from revealedlp.inverse_opt.bayes_point.exact import ExactPosterior
 from revealedlp.inverse_opt.bayes_point.logit import LogitFit, fit_logit
-from revealedlp.inverse_opt.bayes_point.scale import FeatureSizes, equal_lengths
+from revealedlp.inverse_opt.bayes_point.scale import FeatureSizes, equal_lengths, without_outliers
 
 # (rate, spread): the share of its deviation that a member forgets each round, and the standard
 # deviation that the deviation gives to a typical cut's margin.
@@ -54,7 +54,8 @@ class NoisyPosterior:
         drifting: bool = True,
     ) -> "NoisyPosterior":
         """Fit member 0, under a prior that respects the ``sure`` cuts, and keep the others."""
-        scale, cuts = sizes.typical, decisions.cuts
+        scale = sizes.typical
+        cuts = without_outliers(decisions.cuts, scale)
         if not decisions.on_menu.all():
             elsewhere = ~decisions.on_menu.repeat(decisions.sizes)
             cuts = np.where(elsewhere[:, None], equal_lengths(cuts, scale), cuts)
@@ -71,11 +72,10 @@ class NoisyPosterior:
         mean, covariance = factor @ fit.mean, factor @ fit.covariance @ factor.T
 
         if previous is None:
-            count = min(len(_MEMBERS), max(MAX_ENTRIES // covariance.size, 1))
-            deviations = _MEMBERS[:count, 1, None] ** 2 / (len(scale) * scale**2)
-            means = np.tile(mean, (count, 1))
+            deviations = _MEMBERS[:, 1, None] ** 2 / (len(scale) * scale**2)
+            means = np.tile(mean, (len(_MEMBERS), 1))
             covariances = covariance + deviations[:, :, None] * np.eye(len(scale))
-            shares = np.append(1.0, np.full(count - 1, _FIRST_SHARE if drifting else 0.0))
+            shares = np.append(1.0, np.full(len(means) - 1, _FIRST_SHARE if drifting else 0.0))
         else:
             means, covariances = previous.means.copy(), previous.covariances.copy()
             means[0], covariances[0], shares = mean, covariance, previous.shares
@@ -85,7 +85,7 @@ class NoisyPosterior:
 
     def after(self, evidence: Evidence) -> "NoisyPosterior":
         """Take in one decision by matching moments, then let the weights drift for a round."""
-        cuts = evidence.cuts if evidence.on_menu else equal_lengths(evidence.cuts, self.scale)
+        cuts = (without_outliers if evidence.on_menu else equal_lengths)(evidence.cuts, self.scale)
         rows = np.concatenate([np.zeros((1, cuts.shape[1])), -cuts])  # row 0 was chosen
         chances, sharpness, spread = self._predict(rows)
         likelihoods = self._with_slips(chances)[:, 0]
@@ -101,7 +101,7 @@ class NoisyPosterior:
         centred *= np.sqrt(shrink)[:, :, None]
         covariances = self.covariances - centred.mT @ centred
 
-        rates, spreads = _MEMBERS[: len(means)].T
+        rates, spreads = _MEMBERS.T
         means += (1 - np.sqrt(1 - rates))[:, None] * (means[0] - means)
         covariances *= (1 - rates)[:, None, None]
         diagonals = np.einsum("kii->ki", covariances)
@@ -134,7 +134,7 @@ class NoisyPosterior:
 
     def probabilities(self, rows: Matrix) -> Vector:
         """The chance that each row, signed so that higher is better, is chosen."""
-        return self.shares @ self._with_slips(self._predict(rows)[0])
+        return self.shares @ self._with_slips(self._predict(without_outliers(rows, self.scale))[0])
 
     def _with_slips(self, chances: Matrix) -> Matrix:
         """Only member 0 puts a surprise down to a slip. To the others it is a sign of change."""

@@ -69,3 +69,11 @@ def equal_lengths(cuts: Matrix, scale: Vector) -> Matrix:
     """The cuts, at the length of one whose every entry is of its feature's size."""
     rescaled: Matrix = unit_rows(cuts / scale) * (scale * np.sqrt(len(scale)))
     return rescaled
+
+
+def without_outliers(cuts: Matrix, scale: Vector) -> Matrix:
+    """The cuts, with enormous ones shortened, such as that of a price of 1e9 for "not on offer"."""
+    scaled = cuts / scale
+    excess = np.sqrt(np.vecdot(scaled, scaled) / len(scale)) / _OUTLIER
+    shortened: Matrix = cuts / np.maximum(excess, 1.0)[:, None]
+    return shortened
