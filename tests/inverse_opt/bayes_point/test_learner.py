@@ -217,3 +217,13 @@ def test_a_sentinel_row_on_every_menu_does_not_hide_the_weights_of_a_noisy_agent
         assert learner.weights / learner.weights[2] == pytest.approx([1 / 3, 2 / 3, 1], abs=0.04)
         chances = np.array([learner.probabilities(menu) for menu in problems])
         assert chances[range(400), actions].mean() > 0.85
+
+
+def test_in_the_plane_one_segment_gives_the_best_prediction_in_any_units():
+    """Knowing that the units are equal, one would follow the first segment's direction."""
+    rng, units = np.random.default_rng(7), np.array([1e-3, 50.0])
+    for angles in rng.uniform(0, 2 * np.pi, (50, 2)):
+        first, second = np.column_stack([np.cos(angles), np.sin(angles)])
+        learner = BayesPoint(2)
+        learner.update(rl.Menu([-first * units, first * units]), 1)
+        assert learner.predict(rl.Menu([-second * units, second * units])) == (first @ second > 0)

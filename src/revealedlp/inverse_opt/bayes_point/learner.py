@@ -22,7 +22,7 @@ from revealedlp.inverse_opt.bayes_point.log import Log
 from revealedlp.inverse_opt.bayes_point.noisy import NoisyPosterior
 from revealedlp.inverse_opt.bayes_point.scale import FeatureSizes
 from revealedlp.inverse_opt.guarantee import RegretGuarantee
-from revealedlp.online.guess import project_scaled, solve_guess
+from revealedlp.online.guess import Guess, project_scaled, solve_guess
 from revealedlp.online.learner import for_each_observation
 from revealedlp.online.objective import ObjectiveLearner, Observation
 from revealedlp.problems.base import ActionSet, require_action_set
@@ -102,6 +102,16 @@ class BayesPoint(ObjectiveLearner, RegretGuarantee):
             self._learn_exact(posterior, evidence, observation.mistake_cut)
         else:
             self._learn_noisy(posterior, evidence)
+
+    def _solve_guess(self, problem: ActionSet[Any]) -> Guess:
+        posterior = self._posterior
+        one_cut = isinstance(posterior, ExactPosterior) and len(posterior.cuts) == 1
+        if not (one_cut and isinstance(problem, Menu)) or self.prior or self.guard_is_active:
+            return super()._solve_guess(problem)
+        # One cut cannot tell a small entry from a small unit, but this menu gives a second sample.
+        # The mean is the cut over the squared sizes, which now pool the two.
+        shrinkage = posterior.scale / np.hypot(posterior.scale, np.ptp(problem.rows, axis=0))
+        return solve_guess(problem, self.weights * shrinkage**2)
 
     def _gather(self, observation: Observation) -> Evidence:
         """All the decision's cuts or, failing that, those against its neighbours and our draws."""
