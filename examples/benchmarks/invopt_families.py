@@ -6,12 +6,11 @@ each family with the costs that InvOpt 0.0.7 fitted. Fresh instances of the same
 where the baseline is InvOpt's program for the binary families, solved here with cvxpy.
 """
 
-import argparse
 import time
-from pathlib import Path
 
 import cvxpy as cp
 import numpy as np
+from report import heading, parser, row
 
 import revealedlp as rl
 from revealedlp.geometry import PolyhedralCone
@@ -89,7 +88,7 @@ def summary(values):
     return f"{np.mean(values):.2f} ± {error:.2f}"
 
 
-def row(family, learner_class, instances):
+def compared(family, learner_class, instances):
     """One learner on the instances that it accepts, beside the baseline on the same ones."""
     ours, theirs, start = [], [], time.perf_counter()
     fits = []
@@ -104,7 +103,7 @@ def row(family, learner_class, instances):
         ours.append(wrong_share(weights, problems, actions))
         if baseline is not None:
             theirs.append(wrong_share(baseline, problems, actions))
-    cells = [
+    return [
         FAMILIES[family],
         learner_class.__name__,
         f"{len(fits)} of {len(instances)}",
@@ -114,17 +113,15 @@ def row(family, learner_class, instances):
         TARGETS.get((family, learner_class), "-") if theirs else "-",
         f"{milliseconds:.0f}",
     ]
-    return f"| {' | '.join(cells)} |"
 
 
 def table(title, baseline, instances_of):
-    print(f"\n### {title}\n")
-    print(f"| family | learner | fitted | % wrong | {baseline} | difference | target | fit (ms) |")
-    print("| --- " * 8 + "|")
+    columns = "family", "learner", "fitted", "% wrong", baseline, "difference", "target"
+    heading(title, *columns, "fit (ms)")
     for family in FAMILIES:
         instances = list(instances_of(family))
         for learner_class in (Incenter, MaxMargin, BayesPoint):
-            print(row(family, learner_class, instances), flush=True)
+            row(*compared(family, learner_class, instances))
 
 
 def stored_table(folder):
@@ -133,11 +130,9 @@ def stored_table(folder):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, help="the data folder")
-    parser.add_argument("--quick", action="store_true", help="two fresh instances of each family")
-    parser.add_argument("--seed", type=int, default=1000, help="seeds the fresh instances")
-    arguments = parser.parse_args()
+    command_line = parser(__doc__)
+    command_line.add_argument("--seed", type=int, default=1000, help="seeds the fresh instances")
+    arguments = command_line.parse_args()
     print("Means ± standard errors. Incenter refuses the instances whose decisions contradict.")
     if arguments.folder is None or arguments.quick:
         print("\nThe stored instances are skipped: they need the data folder, and no --quick.")

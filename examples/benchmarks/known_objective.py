@@ -5,13 +5,12 @@
 DATA is a folder with the Netlib programs in ``netlib/*.mps``.
 """
 
-import argparse
 import statistics
 import time
 from functools import partial
-from pathlib import Path
 
 import numpy as np
+from report import heading, parser, row
 from scipy.optimize import linprog
 
 import revealedlp as rl
@@ -63,11 +62,8 @@ def print_row(name, make_agent, seeds, rounds, target="none", decimals=None):
     runs = [measure(make_agent(seed=seed), rounds, decimals) for seed in seeds]
     edge, hull, cut, seconds = np.mean(runs, axis=0)
     ratio = cut / min(edge, hull)
-    print(
-        f"| {name} | {edge:.1f} | {hull:.1f} | {cut:.1f} | {ratio:.2f} | {target} "
-        f"| {1e3 * seconds:.2f} |",
-        flush=True,
-    )
+    counts = (f"{count:.1f}" for count in (edge, hull, cut))
+    row(name, *counts, f"{ratio:.2f}", target, f"{1e3 * seconds:.2f}")
     return ratio
 
 
@@ -86,15 +82,14 @@ def mistake_table(data, seeds, rounds, dims, with_large):
         name = f"Netlib {path.stem}, d = {rl.LinearProgram.read(path).dim}"
         (judged if path.stem == "afiro" else others)[name] = partial(netlib_instance, path)
 
-    print(f"Mistakes in {rounds} rounds, mean of seeds {seeds[0]} to {seeds[-1]}.\n")
-    print("| instance | LearnEdge | LearnHull | LearnCut | ratio | target | LearnCut, ms a round |")
-    print("| --- | ---: | ---: | ---: | ---: | ---: | ---: |")
+    columns = "LearnEdge", "LearnHull", "LearnCut", "ratio", "target", "LearnCut, ms a round"
+    heading(f"Mistakes in {rounds} rounds, seeds {seeds[0]} to {seeds[-1]}", "instance", *columns)
     ratios = [
         print_row(name, make, seeds, rounds, f"at most {ROW_TARGET}")
         for name, make in judged.items()
     ]
     mean = statistics.geometric_mean(ratios)
-    print(f"| geometric mean of the above | | | | {mean:.2f} | at most {MEAN_TARGET} | |")
+    row("geometric mean of the above", "", "", "", f"{mean:.2f}", f"at most {MEAN_TARGET}", "")
     deep = partial(gaussian_instance, 5, deep=True)
     print_row("Gaussian deep, d = 5, saved to six decimals", deep, seeds, rounds, decimals=6)
     for name, make in others.items() if with_large else ():
@@ -134,27 +129,22 @@ def speed_table(seed, n_points, repeats):
 
     times = [(seconds(learner.predict, 50), seconds(by_linprog, 1)) for _ in range(repeats)]
     ours, theirs = np.median(times, axis=0)
-    print(f"\nOne prediction from {n_points} stored points in d = 10, in CPU time.\n")
-    print("| LearnHull.predict | linprog | times faster | target | largest difference |")
-    print("| ---: | ---: | ---: | ---: | ---: |")
-    print(
-        f"| {1e6 * ours:.1f} µs | {1e6 * theirs:.0f} µs | {theirs / ours:.0f} "
-        f"| at least {SPEED_TARGET} | {gap:.0e} |"
-    )
+    columns = "LearnHull.predict", "linprog", "times faster", "target", "largest difference"
+    heading(f"One prediction from {n_points} stored points in d = 10", *columns)
+    microseconds = f"{1e6 * ours:.1f} µs", f"{1e6 * theirs:.0f} µs"
+    row(*microseconds, f"{theirs / ours:.0f}", f"at least {SPEED_TARGET}", f"{gap:.0e}")
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", nargs="?", type=Path, help="the folder that holds netlib/")
-    parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--seeds", type=int, default=5, help="how many seeds to average")
-    parser.add_argument("--targets-only", action="store_true", help="only afiro of Netlib")
-    parser.add_argument("--quick", action="store_true", help="a smoke test, too short for targets")
-    options = parser.parse_args()
+    command_line = parser(__doc__)
+    command_line.add_argument("--first-seed", type=int, default=3000)
+    command_line.add_argument("--seeds", type=int, default=5, help="how many seeds to average")
+    command_line.add_argument("--targets-only", action="store_true", help="only afiro of Netlib")
+    options = command_line.parse_args()
     first, quick = options.first_seed, options.quick
     seeds = range(first, first + (1 if quick else options.seeds))
     dims, with_large = (3, 5) if quick else range(3, 11), not (quick or options.targets_only)
-    mistake_table(options.data, seeds, 100 if quick else 1000, dims, with_large)
+    mistake_table(options.folder, seeds, 100 if quick else 1000, dims, with_large)
     speed_table(first, n_points=500, repeats=1 if quick else 9)
 
 

@@ -1,6 +1,5 @@
 """Time and memory of the circumcenter, and of margin fits over 20 binary variables."""
 
-import argparse
 import math
 import multiprocessing
 import resource
@@ -9,6 +8,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
+from report import heading, parser, row
 
 import revealedlp as rl
 from revealedlp.geometry import PolyhedralCone, circumcenter
@@ -28,8 +28,7 @@ def circumcenter_row(dim, count, target, seed):
     result = circumcenter(cone)
     seconds = time.perf_counter() - start
     angles = f"{math.degrees(result.angle_lower):.2f} to {math.degrees(result.angle):.2f}"
-    cells = [dim, count, result.exact, angles, f"{seconds:.2f}", f"{peak_megabytes():.0f}", target]
-    return f"| {' | '.join(map(str, cells))} |"
+    return dim, count, result.exact, angles, f"{seconds:.2f}", f"{peak_megabytes():.0f}", target
 
 
 def knapsack(rng, dim):
@@ -54,8 +53,7 @@ def fit_row(learner_class, make_problem, dim, count, seed):
     seconds = time.perf_counter() - start
     wrong = [not p.same(learner.predict(p), x) for p, x in zip(problems, actions, strict=True)]
     shares = [f"{100 * np.mean(part):.1f}" for part in (wrong[:count], wrong[count:])]
-    cells = [learner_class.__name__, make_problem.__name__, dim, count, *shares, f"{seconds:.1f}"]
-    return f"| {' | '.join(map(str, cells))} | fits |"
+    return learner_class.__name__, make_problem.__name__, count, *shares, f"{seconds:.1f}"
 
 
 def in_new_process(function, *arguments):
@@ -65,28 +63,20 @@ def in_new_process(function, *arguments):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "folder", nargs="?", help="the data folder, which this script does not need"
-    )
-    parser.add_argument("--quick", action="store_true", help="small sizes")
-    parser.add_argument("--seed", type=int, default=1000)
-    arguments = parser.parse_args()
+    command_line = parser(__doc__)
+    command_line.add_argument("--seed", type=int, default=1000)
+    arguments = command_line.parse_args()
     cases = [(10, 1000, "exact"), (50, 500, "bounds within 2 GB")]
-    print("| dim | cuts | exact | angle (degrees) | seconds | peak MB | target |")
-    print("| --- " * 7 + "|")
+    heading("Circumcenter", "d", "cuts", "exact", "angle (degrees)", "seconds", "peak MB", "target")
     for case in cases[:1] if arguments.quick else cases:
-        print(in_new_process(circumcenter_row, *case, arguments.seed), flush=True)
+        row(*in_new_process(circumcenter_row, *case, arguments.seed))
 
-    print(
-        "\n| learner | problem | binary variables | decisions | % wrong, seen | % wrong, new "
-        "| fit (s) | target |"
-    )
-    print("| --- " * 8 + "|")
+    columns = "learner", "problem", "decisions", "% wrong, seen", "% wrong, new", "fit (s)"
+    heading("Fits over 20 binary variables", *columns)
     count = 6 if arguments.quick else 500
     for make_problem in (knapsack,) if arguments.quick else (knapsack, cover):
         for learner_class in (Incenter, MaxMargin):
-            print(fit_row(learner_class, make_problem, 20, count, arguments.seed), flush=True)
+            row(*fit_row(learner_class, make_problem, 20, count, arguments.seed))
 
 
 if __name__ == "__main__":

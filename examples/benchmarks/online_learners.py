@@ -1,10 +1,8 @@
 """The published figure of OnlineNewton, the greedy trap, and learning from unbounded guesses."""
 
-import argparse
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
+from report import heading, parser, row
 
 import revealedlp as rl
 from revealedlp.inverse_opt import (
@@ -24,9 +22,9 @@ LEARNERS = (GradientDescent, MultiplicativeWeights, OnlineNewton, CoRectron, *CO
 
 
 def print_table(title, header, rows):
-    print(f"\n### {title}\n")
-    for row in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(row) + " |")
+    heading(title, *header)
+    for cells in rows:
+        row(*cells)
 
 
 def online_newton(seeds):
@@ -126,16 +124,13 @@ def unbounded_guesses(folder, rounds):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", type=Path, help="holds networks/, diet/ and netlib/")
-    parser.add_argument("--quick", action="store_true", help="fewer seeds and rounds")
-    arguments = parser.parse_args()
+    arguments = parser(__doc__).parse_args()
     online_newton(seeds=3 if arguments.quick else 20)
     greedy_trap(100 if arguments.quick else 1000)
-    if arguments.data is None or not arguments.data.is_dir():
+    if arguments.folder is None or not arguments.folder.is_dir():
         print("\nSkipped the table of unbounded guesses: it needs the data folder.")
     else:
-        unbounded_guesses(arguments.data, 20 if arguments.quick else 400)
+        unbounded_guesses(arguments.folder, 20 if arguments.quick else 400)
 
 
 if __name__ == "__main__":
