@@ -90,4 +90,4 @@ if __name__ == "__main__":
     if arguments.folder is None:
         print("Four of the five sets are skipped: they need the data folder.")
     batch_table(arguments.folder)
-    online_table(arguments.folder, seed=5000)
+    online_table(arguments.folder, seed=6000)

@@ -182,7 +182,7 @@ def stream_tables(chosen, first_seed, jobs):
 
 def main():
     command_line = parser(__doc__)
-    command_line.add_argument("--first-seed", type=int, default=5000)
+    command_line.add_argument("--first-seed", type=int, default=6000)
     command_line.add_argument("--jobs", type=int, default=-1)
     command_line.add_argument("--only", nargs="+", help="the names of the streams to run")
     arguments = command_line.parse_args()

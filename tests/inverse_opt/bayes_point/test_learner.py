@@ -227,3 +227,12 @@ def test_in_the_plane_one_segment_gives_the_best_prediction_in_any_units():
         learner = BayesPoint(2)
         learner.update(rl.Menu([-first * units, first * units]), 1)
         assert learner.predict(rl.Menu([-second * units, second * units])) == (first @ second > 0)
+
+
+def test_ties_broken_both_ways_are_noise_in_a_short_batch_and_ties_in_a_long_one():
+    tie, weights = rl.Menu([[1, 0, 0], [0, 1, 0]]), [1, 1, 2]
+    for count in (20, 200):
+        menus = list(map(rl.Menu, np.random.default_rng(8).normal(size=(count, 4, 3))))
+        learner = BayesPoint(3).fit([tie, tie, *menus], [0, 1, *(m.solve(weights) for m in menus)])
+        assert learner.looks_exact == (count == 200)
+        assert learner.weights / learner.weights[0] == pytest.approx(weights, rel=0.25)

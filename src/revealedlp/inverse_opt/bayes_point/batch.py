@@ -120,12 +120,14 @@ def _fit_exact(decisions: Decisions, scale: Vector, sure: Matrix) -> ExactPoster
     """Take in the most violated cuts until none is informative. None if the agent is noisy."""
     count = len(decisions.sizes)
     sample = decisions.select(np.arange(0, count, max(count // log.RECENT, 1)))
+    # In a short log, noise passes for ties too easily. In a long one it would tie everything.
+    ties = count >= 20 * len(scale)
     cuts = distinct(np.vstack([sure, decisions.cuts]), scale)
     posterior = ExactPosterior.start(scale)
     for _ in range(60):
         grown = posterior.after(cuts, max(most_cuts(len(scale)), len(posterior.cuts) // 2))
         posterior = grown.refined(sweeps=3 if grown.unrefined else 40)
-        if not looks_exact(posterior, sample):
+        if not looks_exact(posterior, sample, ties):
             return None
         if not grown.unrefined:
             break

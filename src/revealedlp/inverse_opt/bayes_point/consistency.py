@@ -11,11 +11,12 @@ from revealedlp.inverse_opt.bayes_point.evidence import Evidence
 from revealedlp.inverse_opt.bayes_point.exact import FLOOR, ExactPosterior
 
 
-def looks_exact(posterior: ExactPosterior, recent: Sequence[Evidence]) -> bool:
+def looks_exact(posterior: ExactPosterior, recent: Sequence[Evidence], ties: bool = True) -> bool:
     """Whether some weights explain every cut, other than by calling most decisions ties.
 
     Zero weights explain anything, and so does a weight on an alternative that is never chosen. So
-    where the cuts force ties, the ``recent`` decisions are consulted.
+    where the cuts force ties, the ``recent`` decisions are consulted. Without
+    ``ties``, only rounding can excuse them.
     """
     cuts, mean = posterior.cuts, posterior.mean
     worst = (cuts @ mean).min(initial=np.inf)
@@ -28,9 +29,11 @@ def looks_exact(posterior: ExactPosterior, recent: Sequence[Evidence]) -> bool:
         witness, tie = mean, 3 * FLOOR
         if worst < -tie or np.linalg.norm(mean) < 1e3 * FLOOR:
             return False
+    elif not ties:
+        return False
     tied = 0
     for cuts, on_menu in recent:
-        ties = unit_rows(cuts / posterior.scale) @ witness <= tie
+        level = unit_rows(cuts / posterior.scale) @ witness <= tie
         # Zero costs leave an exact agent in a real LP with a few tied edges at every optimum.
-        tied += ties.any() if on_menu else ties.mean() > 1 / 4
+        tied += level.any() if on_menu else level.mean() > 1 / 4
     return bool(tied <= max(len(recent) / 2, 8))

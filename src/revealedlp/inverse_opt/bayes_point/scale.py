@@ -55,7 +55,10 @@ class FeatureSizes(NamedTuple):
         It is capped, so that one outlier does not push the other features below the noise floor.
         """
         geometric = np.exp(self.logs / np.maximum(self.counts, 1))
-        return self._filled(np.minimum(self.highest - self.lowest, _OUTLIER * geometric))
+        largest = np.maximum(self.highest, -self.lowest)
+        # Entries of one size, such as a link's 1 and -1, show the unit whatever their signs.
+        span = np.where(geometric > 0.99 * largest, largest, self.highest - self.lowest)
+        return self._filled(np.minimum(span, _OUTLIER * geometric))
 
     def _filled(self, sizes: Vector) -> Vector:
         """A feature not yet seen gets the geometric mean of the others."""
