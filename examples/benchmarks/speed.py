@@ -244,7 +244,9 @@ class Races:
 
 
 def memory(rounds):
-    peak = float(subprocess.check_output([sys.executable, "-c", MEMORY_PROBE, str(rounds)]))
+    # A child starts with its parent's peak, so a small process stands in between.
+    relay = [sys.executable, "-c", "import subprocess, sys; subprocess.call(sys.argv[1:])"]
+    peak = float(subprocess.check_output([*relay, sys.executable, "-c", MEMORY_PROBE, str(rounds)]))
     met = verdict("at most 300 MB", peak <= 300)
     print(f"\n{rounds:,} rounds of `CoRectron` on generated menus peak at {peak:.0f} MB ({met}).")
 

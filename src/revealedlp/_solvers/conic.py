@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from revealedlp._arrays import Vector
 from revealedlp._solvers.conic_scaling import rebalanced
@@ -11,8 +12,8 @@ from revealedlp._solvers.linear_model import LinearModel
 from revealedlp.errors import InfeasibleError, InputError, SolverError, UnboundedError
 
 # Near a smooth optimum the point is only as good as the square root of the gap.
-_TIGHT = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-11}
-_CAUTIOUS = {**_TIGHT, "max_step_fraction": 0.8}
+_GAP = 1e-11
+_STEP_FRACTIONS = (0.99, 0.99, 0.99, 0.8, 0.8)  # of successive attempts: the last are cautious
 _RUNAWAY = 1e7
 
 
@@ -38,7 +39,7 @@ class CompiledSet:
         self._problem = cp.Problem(cp.Minimize(objective), constraints)
         solver = cp.HIGHS if self._problem.is_mixed_integer() else cp.CLARABEL
         try:
-            self._data, self._chain, _ = self._problem.get_problem_data(solver)
+            self._data = dict(self._problem.get_problem_data(solver)[0])
         except (cp.SolverError, ValueError) as error:
             raise InputError(
                 "the model must have finite data, and be linear if it has integer variables; "
@@ -46,6 +47,7 @@ class CompiledSet:
             ) from None
         if not (np.isfinite(self._data["A"].data).all() and (self._data["b"] > -np.inf).all()):
             raise InputError("the model's constants must be finite")
+        self._no_curvature = sparse.csc_array((len(self._data["c"]),) * 2)
         self._positions = self._data["c"].argsort()[-variable.size :]
         self._largest_constant = np.abs(self._data["b"][self._data["b"] < np.inf]).max(initial=1.0)
         cones = self._data["dims"]
@@ -112,8 +114,8 @@ class CompiledSet:
     def _clarabel(self, data: dict[str, Any]) -> tuple[str, Vector]:
         """A status that has been checked, and the solution, the ray or the last iterate."""
         scaled, units = data, np.ones(len(data["c"]))
-        for options in (_TIGHT, _TIGHT, _TIGHT, _CAUTIOUS, _CAUTIOUS):
-            result = self._chain.solve_via_data(self._problem, scaled, solver_opts=dict(options))
+        for step_fraction in _STEP_FRACTIONS:
+            result = self._solve_once(scaled, step_fraction)
             status, point = str(result.status).removeprefix("Almost"), np.array(result.x)
             if status == "DualInfeasible" and (step := _step_to_turning_point(scaled, point)):
                 status, point = "Inaccurate", step * point
@@ -124,6 +126,18 @@ class CompiledSet:
             point *= units
             scaled, units = rebalanced(data, point)
         return "Inaccurate", point
+
+    def _solve_once(self, data: dict[str, Any], step_fraction: float) -> Any:
+        """Call Clarabel directly: going through cvxpy would add half to a small solve."""
+        import clarabel
+        from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import dims_to_solver_cones
+
+        settings = clarabel.DefaultSettings()
+        settings.verbose, settings.max_step_fraction = False, step_fraction
+        settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = _GAP
+        curvature = sparse.triu(data["P"], format="csc") if "P" in data else self._no_curvature
+        program = curvature, data["c"], data["A"], data["b"], dims_to_solver_cones(data["dims"])
+        return clarabel.DefaultSolver(*program, settings).solve()
 
 
 def _step_to_turning_point(data: dict[str, Any], ray: Vector) -> float | None:
@@ -138,6 +152,6 @@ def _step_to_turning_point(data: dict[str, Any], ray: Vector) -> float | None:
 def _is_accurate(data: dict[str, Any], point: Vector, duals: Vector) -> bool:
     """Whether the optimality conditions hold when each residual is weighed by its variable."""
     slope = data["c"] + (data["P"] @ point if "P" in data else 0.0)
-    residual = np.abs(slope + duals @ data["A"]) @ np.abs(point)
+    residual = np.abs(slope + data["A"].T @ duals) @ np.abs(point)
     gap = abs(duals @ np.where(data["b"] < np.inf, data["b"] - data["A"] @ point, 0.0))
     return bool(residual + gap <= 1e-8 * max(1.0, np.abs(slope) @ np.abs(point)))

@@ -42,12 +42,11 @@ def scale_model(
     n_rows, n_columns = matrix.shape
     rows, columns = matrix.nonzero()
     is_dense = isinstance(matrix, np.ndarray)
-    values = matrix[rows, columns] if is_dense else matrix.data[matrix.data != 0]
+    values = matrix[matrix != 0] if is_dense else matrix.data[matrix.data != 0]
     sides = np.abs(np.where(row_upper < np.inf, row_upper, row_lower))
     extents = np.maximum(np.abs(lower), np.abs(upper))
 
-    def scaled(units: Vector, entries: Vector) -> ScaledModel:
-        row_sizes = _largest(np.abs(entries), rows, n_rows)
+    def scaled(units: Vector, entries: Vector, row_sizes: Vector) -> ScaledModel:
         if not row_sizes.all():  # an empty row holds or fails by the sign of its side alone
             row_sizes = np.where(row_sizes > 0, row_sizes, np.clip(sides, 1e-100, 1e100))
         return ScaledModel(
@@ -62,14 +61,19 @@ def scale_model(
             np.zeros(n_columns, np.int32) if integer is None else integer.astype(np.int32),
         )
 
-    as_given = scaled(np.ones(n_columns), values)
-    natural = _natural_sizes(rows, columns, np.abs(values), sides, extents)
+    sizes = np.abs(values)
+    row_sizes = _largest(sizes, rows, n_rows)
+    as_given = scaled(np.ones(n_columns), values, row_sizes)
+    natural = _natural_sizes(rows, columns, sizes, row_sizes, sides, extents)
+    if natural is None:
+        return as_given.units, [as_given]
     ordinary = _is_moderate(natural) if integer is None else _is_moderate(natural) | integer
     if ordinary.all():
         return as_given.units, [as_given]
     units = np.where(ordinary, 1.0, np.exp2(np.round(np.log2(natural))))  # 2^k scales exactly
     likely = np.where(_is_moderate(extents), 1.0, units)
-    return likely, [as_given, scaled(units, values * units[columns])]
+    values = values * units[columns]
+    return likely, [as_given, scaled(units, values, _largest(np.abs(values), rows, n_rows))]
 
 
 def _is_moderate(sizes: Vector) -> Mask:
@@ -77,19 +81,26 @@ def _is_moderate(sizes: Vector) -> Mask:
 
 
 def _natural_sizes(
-    rows: Indices, columns: Indices, sizes: Vector, sides: Vector, extents: Vector
-) -> Vector:
-    """How far each variable can move before it meets its bound or fills a row by itself."""
+    rows: Indices,
+    columns: Indices,
+    sizes: Vector,
+    row_sizes: Vector,
+    sides: Vector,
+    extents: Vector,
+) -> Vector | None:
+    """How far each variable can move before it meets its bound or fills a row by itself.
+
+    None if that is plainly moderate for them all.
+    """
     n_columns = len(extents)
     # A side of 0 says nothing about size, and nor does one that is only round-off.
-    row_sizes = _largest(sizes, rows, len(sides))
     telling = np.where(sides > 1e-13 * row_sizes, sides, np.inf)
     inverse = np.maximum(
         _largest(sizes / telling[rows], columns, n_columns),
         1 / np.where(extents > 1e-200, extents, np.inf),
     )
     if inverse.min() >= 1 / _LARGE and inverse.max() <= 1 / _SMALL:
-        return 1 / inverse
+        return None
     shares = sizes / row_sizes[rows]
     real = shares > 1e-14 * _largest(shares, columns, n_columns)[columns]  # cos(pi / 2) is not
     rows, columns, sizes = rows[real], columns[real], sizes[real]
