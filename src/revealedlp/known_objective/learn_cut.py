@@ -38,8 +38,10 @@ class LearnCut(LearnHull):
 
     Attributes
     ----------
-    mistakes, hull_mistakes
-        Its own mistakes so far, and LearnHull's on the same rounds.
+    mistakes
+        Its own mistakes so far.
+    hull_mistakes
+        Those of LearnHull on the same rounds.
 
     Examples
     --------
