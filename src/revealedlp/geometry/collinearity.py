@@ -63,7 +63,8 @@ def _similar_pairs(directions: Vector, errors: Vector) -> Indices:
     require_room(int(counts.sum()), "comparing the directions that are within tol", MAX_PAIRS)
     first = np.repeat(ranks, counts)
     second = first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return order[np.array([first, second])]
+    pairs: Indices = order[np.array([first, second])]
+    return pairs
 
 
 def _are_aligned(far: Numbers, near: Numbers, error: int) -> Mask:

@@ -61,7 +61,8 @@ class PolyhedralCone:
 
     def separate(self, point: Vector) -> Matrix:
         """The rows that the point violates."""
-        return self.rows[self.rows @ point < 0]
+        violated: Matrix = self.rows[self.rows @ point < 0]
+        return violated
 
     def project(self, point: ArrayLike, *, margin: float = 0.0) -> Vector:
         """The nearest point of the cone: at least ``margin`` from each face, if there is room."""
@@ -70,7 +71,8 @@ class PolyhedralCone:
         if (shortfalls <= 0).all():
             return vector.copy()
         if self.bounds_signs_only:
-            return vector + np.maximum(shortfalls, 0.0) @ self.rows
+            clipped: Vector = vector + np.maximum(shortfalls, 0.0) @ self.rows
+            return clipped
         step = least_norm(self.rows, shortfalls) if margin > 0 else None
         if step is None:
             step = nonnegative_least_squares(self.rows.T, -vector) @ self.rows
@@ -130,7 +132,8 @@ class RevolutionCone:
     def separate(self, point: Vector) -> Matrix:
         """The tangent row that the point violates, or no row if it is inside."""
         rows = self.tangent(point)[None]
-        return rows[rows @ point < 0]
+        violated: Matrix = rows[rows @ point < 0]
+        return violated
 
     def project(self, point: ArrayLike, *, margin: float = 0.0) -> Vector:
         """The nearest point of the cone: at least ``margin`` from its rim, if there is room."""

@@ -3,8 +3,10 @@
 import contextlib
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import qr
 from scipy.spatial import ConvexHull, QhullError
 
@@ -166,9 +168,11 @@ def _edges_by_hashing(tight: Mask, above: Mask, below: Mask, dim: int) -> Indice
     """Among rays on just ``dim - 1`` rows, neighbours are those that agree on all rows but one."""
     codes = np.random.default_rng(0).integers(2**64, size=tight.shape[1], dtype=np.uint64)
 
-    def keys(chosen: Mask) -> Indices:
+    def keys(chosen: Mask) -> NDArray[Any]:
         own = np.broadcast_to(codes, tight.shape)[tight & chosen[:, None]].reshape(-1, dim - 1)
-        all_but_one: Indices = np.subtract(own.sum(axis=1, keepdims=True), own, out=own).ravel()
+        all_but_one: NDArray[Any] = np.subtract(
+            own.sum(axis=1, keepdims=True), own, out=own
+        ).ravel()
         return all_but_one
 
     inner_keys, outer_keys = keys(above), keys(below)

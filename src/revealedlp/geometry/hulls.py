@@ -134,11 +134,13 @@ class AffineHull:
 
     def to_local(self, points: Matrix) -> Matrix:
         """The local coordinates of a point, or of each row."""
-        return (points - self.center) @ self.projector
+        coordinates: Matrix = (points - self.center) @ self.projector
+        return coordinates
 
     def to_global(self, coordinates: Matrix) -> Matrix:
         """The point with these local coordinates, or one for each row."""
-        return self.center + coordinates @ self.basis
+        points: Matrix = self.center + coordinates @ self.basis
+        return points
 
     def __repr__(self) -> str:
         return f"AffineHull(dim={len(self.center)}, rank={self.rank})"

@@ -169,7 +169,8 @@ class Polytope(ConvexHull):
             return polygon
         corners = cast(self.vertices[polygon], exact=False)
         across, up = AffineHull(corners).to_local(corners).T[:2]
-        return polygon[np.argsort(np.arctan2(up, across))]
+        in_order: Indices = polygon[np.argsort(np.arctan2(up, across))]
+        return in_order
 
     def __repr__(self) -> str:
         return f"Polytope(dim={self.dim}, vertices={len(self.vertices)}, edges={len(self.edges)})"

@@ -133,7 +133,8 @@ class _Subspace(Region):
     def center(self) -> Vector:
         if self.section is None:
             return self.ball.center
-        return self.section.center @ self.basis
+        center: Vector = self.section.center @ self.basis
+        return center
 
     def after(self, cut: Cut) -> Region:
         section, epsilon = self.section, self.ball.epsilon
@@ -168,7 +169,8 @@ class _Subspace(Region):
 
     def _rejection(self, vector: Vector) -> Vector:
         """The part outside the subspace. A second pass makes it orthogonal to round-off."""
-        return vector - (self.basis @ vector) @ self.basis
+        outside: Vector = vector - (self.basis @ vector) @ self.basis
+        return outside
 
     def _extended(self, cut: Cut, direction: Vector) -> Region:
         """One more dimension, and a cone through the rays of ``{y : spanning @ y >= 0}``."""

@@ -130,7 +130,8 @@ class CutSearch:
         support = touching.sum(axis=1)
         is_facet: Mask = (support > rank) | (np.arange(len(support)) < len(self.walls))
         found = touching[is_facet & (support < len(self._points))].sum(axis=0)
-        return np.where(found < rank - 1 + self._certificates.is_slack, 1.0, _EXPLAINED)
+        interest: Vector = np.where(found < rank - 1 + self._certificates.is_slack, 1.0, _EXPLAINED)
+        return interest
 
     def _restrict(self, cuts: Matrix) -> tuple[Matrix, Vector]:
         """The cuts in local coordinates, without those that hold on the whole affine hull."""

@@ -102,7 +102,7 @@ class CuttingLearner(ObjectiveLearner):
         """Cut along the stored or prior row that the centre violates most, until there is none."""
         stored = self._stored if replay else ()
         rows = np.array([cut.row for cut in stored]).reshape(-1, self.dim)
-        allowances = 0.0
+        allowances: Vector | float = 0.0
         if isinstance(region, BallRegion) and region.tolerant:
             allowances = region.radius * np.array([cut.slack for cut in stored])
         steps = 1 + work // (self.dim**2 + rows.size + _STEP_OVERHEAD)

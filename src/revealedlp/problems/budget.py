@@ -107,11 +107,13 @@ class Budget(VectorSet):
         bundles = moves.integer_points(self.lower, self.upper, limit)
         if bundles is None:
             return None
-        return bundles[bundles @ self.prices <= self._spendable] - action
+        to_others: Matrix = bundles[bundles @ self.prices <= self._spendable] - action
+        return to_others
 
     def _nearby_moves(self, action: Vector) -> Matrix:
         steps = moves.unit_moves(action == 0, action == 1)
-        return steps[(action + steps) @ self.prices <= self._spendable]
+        affordable: Matrix = steps[(action + steps) @ self.prices <= self._spendable]
+        return affordable
 
     def _edges(self, bundle: Vector, limit: int) -> Matrix | None:
         """Each edge buys more of one thing and less of another, where idle money is a thing."""

@@ -57,7 +57,8 @@ class Menu(ActionSet[int]):
 
     def values(self, weights: Vector) -> Vector:
         """Each row's objective value, signed so that higher is better."""
-        return self.rows @ weights if self.sense == "max" else -(self.rows @ weights)
+        values: Vector = self.rows @ weights if self.sense == "max" else -(self.rows @ weights)
+        return values
 
     def validate(self, action: Any) -> int:
         if type(action) is int and 0 <= action < len(self.rows):

@@ -23,7 +23,7 @@ def looks_exact(posterior: ExactPosterior, recent: Sequence[Evidence], ties: boo
     if worst > FLOOR or least_norm(cuts, np.ones(len(cuts))) is not None:
         return True
     witness = PolyhedralCone(cuts).project(mean)
-    tie = 1e-9 * np.linalg.norm(witness)
+    tie = 1e-9 * float(np.linalg.norm(witness))
     if np.linalg.norm(witness) <= 1e-6 * np.linalg.norm(mean):
         # Only zero satisfies the cuts as given. Rounded actions do that to a very thin cone.
         witness, tie = mean, 3 * FLOOR

@@ -176,7 +176,8 @@ class ExactPosterior:
 
     def draws(self, normals: Matrix) -> Matrix:
         """Turn rows of standard normals into draws of the weights."""
-        return (self.mean + normals @ self.factor.T) / self.scale
+        draws: Matrix = (self.mean + normals @ self.factor.T) / self.scale
+        return draws
 
     def probabilities(self, rows: Matrix) -> Vector:
         """The chance that each row is the best. Equal rows share theirs."""

@@ -134,7 +134,10 @@ class NoisyPosterior:
 
     def probabilities(self, rows: Matrix) -> Vector:
         """The chance that each row, signed so that higher is better, is chosen."""
-        return self.shares @ self._with_slips(self._predict(without_outliers(rows, self.scale))[0])
+        chances: Vector = self.shares @ self._with_slips(
+            self._predict(without_outliers(rows, self.scale))[0]
+        )
+        return chances
 
     def _with_slips(self, chances: Matrix) -> Matrix:
         """Only member 0 puts a surprise down to a slip. To the others it is a sign of change."""
@@ -156,11 +159,13 @@ class NoisyPosterior:
 
     def margins(self, cuts: Matrix) -> Vector:
         """How well each cut is expected to hold, for its length."""
-        return unit_rows(cuts / self.scale) @ (self.weights * self.scale)
+        margins: Vector = unit_rows(cuts / self.scale) @ (self.weights * self.scale)
+        return margins
 
     @property
     def weights(self) -> Vector:
-        return self.shares @ self.means
+        weights: Vector = self.shares @ self.means
+        return weights
 
     @property
     def covariance(self) -> Matrix:
@@ -172,4 +177,5 @@ class NoisyPosterior:
         """Turn rows of standard normals into draws of the weights that the agent might act on."""
         scaled = self.covariance * self.scale * self.scale[:, None]
         scaled.flat[:: len(scaled) + 1] += 1 / len(scaled) + 1e-12 * scaled.trace()
-        return self.weights + normals @ np.linalg.cholesky(scaled).T / self.scale
+        draws: Matrix = self.weights + normals @ np.linalg.cholesky(scaled).T / self.scale
+        return draws
