@@ -35,5 +35,5 @@ def looks_exact(posterior: ExactPosterior, recent: Sequence[Evidence], ties: boo
     for cuts, on_menu in recent:
         level = unit_rows(cuts / posterior.scale) @ witness <= tie
         # Zero costs leave an exact agent in a real LP with a few tied edges at every optimum.
-        tied += level.any() if on_menu else level.mean() > 1 / 4
+        tied += bool(level.any() if on_menu else level.mean() > 1 / 4)
     return bool(tied <= max(len(recent) / 2, 8))
