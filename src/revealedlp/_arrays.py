@@ -122,9 +122,9 @@ def is_real(value: Any) -> bool:
     return isinstance(value, float | int | Real) and not isinstance(value, np.timedelta64)
 
 
-def as_flag(value: Any, name: str) -> bool:
-    """True or False."""
-    if not isinstance(value, int | np.bool_):
+def as_flag(value: Any, name: str, *, allow_int: bool = False) -> bool:
+    """True or False, which with ``allow_int`` may be written as a whole number."""
+    if not isinstance(value, (int if allow_int else bool, np.bool_)):
         raise InputError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 
@@ -191,6 +191,11 @@ def require_room(entries: int, what: str, limit: int = MAX_ENTRIES) -> None:
     if entries > limit:
         message = f"{what} needs {entries:,} entries, and the limit is {limit:,}"
         raise TooLargeError(message, entries, limit)
+
+
+def generic_vector(dim: int) -> Vector:
+    """A fixed vector with no pattern, so that different rows seldom share a product with it."""
+    return np.sin(np.arange(1.0, dim + 1) ** 2)
 
 
 def unit_rows(rows: Matrix) -> Matrix:

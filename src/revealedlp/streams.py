@@ -80,7 +80,7 @@ def skewed(dim: int, *, alternatives: int = 10, seed: Seed = 0) -> Agent:
 def budget(dim: int, *, integer: bool = False, noise: float = 0.0, seed: Seed = 0) -> Agent:
     """Positive utilities, prices U(0.1, 1), and U(0.2, 0.6) of their sum to spend."""
     rng, weights = _start(dim, seed)
-    problems = _endless(_random_budget, rng, dim, as_flag(integer, "integer"))
+    problems = _endless(_random_budget, rng, dim, as_flag(integer, "integer", allow_int=True))
     return Agent(np.abs(weights), problems, noise=noise, seed=seed)
 
 

@@ -142,9 +142,9 @@ class CompiledSet:
 
 def _step_to_turning_point(data: dict[str, Any], ray: Vector) -> float | None:
     """How far along a supposed ray a penalty takes over. A far optimum looks like none at all."""
-    ray = np.where(np.abs(ray) > 1e-4 * np.abs(ray).max(), ray, 0.0)
     if "P" not in data:
         return None
+    ray = np.where(np.abs(ray) > 1e-4 * np.abs(ray).max(), ray, 0.0)
     curvature, scale = ray @ data["P"] @ ray, np.abs(ray) @ abs(data["P"]) @ np.abs(ray)
     return float(-data["c"] @ ray / curvature) if curvature > 1e-6 * scale else None
 

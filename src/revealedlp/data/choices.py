@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from revealedlp._arrays import Indices, Mask, Matrix, as_vector, frozen, require_room
+from revealedlp._arrays import Indices, Mask, Matrix, as_flag, as_vector, frozen, require_room
 from revealedlp.data.table import label_text, shown
 from revealedlp.errors import InputError
 from revealedlp.problems.menu import Menu
@@ -153,8 +153,7 @@ def first_choices(
     options: Options, read: Callable[[Any], Options], features: Sequence[Any], constants: bool
 ) -> ChoiceData:
     """The data of the table that fixes the constants, and whose choices must be in order."""
-    if not isinstance(constants, bool | np.bool_):
-        raise InputError(f"constants must be True or False, not {constants!r}")
+    constants = as_flag(constants, "constants")
     if isinstance(options.chosen, InputError):
         raise options.chosen
     if not constants:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from revealedlp._arrays import Indices, Mask, Vector, require_room
+from revealedlp._arrays import Indices, Mask, Vector, generic_vector, require_room
 from revealedlp.geometry.exact import Arithmetic, Numbers, as_errors, as_point, as_points, cast
 
 # Points closer than this many errors are in line with almost anything, so they prove nothing.
@@ -54,7 +54,7 @@ def colline(points: ArrayLike, point: ArrayLike, *, tol: Any = 1e-9) -> list[lis
 def _similar_pairs(directions: Vector, errors: Vector) -> Indices:
     """The pairs of rows that may be parallel, as two rows of indices."""
     dim = directions.shape[1]
-    generic = np.sin(np.arange(1, dim + 1) ** 2)
+    generic = generic_vector(dim)
     keys = np.abs(directions @ generic) / np.linalg.norm(directions, axis=1)
     widths = 2 * np.abs(generic).sum() * (errors + 1e-14)
     order = np.argsort(keys - widths)

@@ -15,6 +15,7 @@ from revealedlp._arrays import (
     Vector,
     as_count,
     as_matrix,
+    generic_vector,
     require_room,
     unit_rows,
 )
@@ -171,7 +172,7 @@ def _require_few(count: int, limit: int) -> None:
 
 def _opposed(rows: Matrix) -> Mask:
     """The rows whose exact negative is a row too, which is how equalities are usually written."""
-    keys = (rows * np.sin(np.arange(1.0, rows.shape[1] + 1) ** 2)).sum(axis=1)
+    keys = (rows * generic_vector(rows.shape[1])).sum(axis=1)
     order = keys.argsort()
     partners = order[np.minimum(np.searchsorted(keys[order], -keys), len(keys) - 1)]
     opposed: Mask = (rows == -rows[partners]).all(axis=1)

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from revealedlp._arrays import MAX_ENTRIES, Vector, as_count, as_number, require_room
+from revealedlp._arrays import MAX_ENTRIES, Vector, as_flag, as_number
 from revealedlp.geometry.circumcenters import circumcenter
 from revealedlp.geometry.cones import Cone
 from revealedlp.geometry.ellipsoidal_cones import EllipsoidalCone
 from revealedlp.geometry.ellipsoids import Ellipsoid
 from revealedlp.inverse_opt.guarantee import RegretGuarantee
-from revealedlp.online.cutting import CuttingLearner, RoundKind, as_flag
+from revealedlp.online.cutting import CuttingLearner, RoundKind
 from revealedlp.online.objective import Observation
 from revealedlp.online.regions import BallRegion, Cut, Region
 
@@ -41,17 +41,19 @@ class ConeLearner(CuttingLearner, RegretGuarantee):
     """
 
     _idle_cost = 1.0  # the most regret in a round without an update, in epsilons
+    _matrix_limit = MAX_ENTRIES // 4  # a singular value decomposition takes many copies
 
     def __init__(
-        self, dim: int, *, prior: Cone | None, replay: bool, published: bool, epsilon: float
+        self,
+        dim: int,
+        *,
+        prior: Cone | None = None,
+        replay: bool = True,
+        published: bool = False,
+        epsilon: float = DEFAULT_EPSILON,
     ) -> None:
         self.published = as_flag(published, "published")
         self.epsilon = as_number(epsilon, "epsilon", 1e-8, 0.5)
-        require_room(
-            as_count(dim, "dim") ** 2,
-            f"the {dim} x {dim} matrix of {type(self).__name__}",
-            MAX_ENTRIES // 4,  # a singular value decomposition takes many copies
-        )
         super().__init__(dim, prior=prior, replay=as_flag(replay, "replay") and not published)
 
     def reset(self) -> None:

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from revealedlp._arrays import Matrix, Vector
-from revealedlp.geometry.cones import Cone
 from revealedlp.geometry.ellipsoidal_cones import EllipsoidalCone
 from revealedlp.geometry.ellipsoids import Ellipsoid
 from revealedlp.inverse_opt.cone_learner import (
     CENTRAL_DROP,
-    DEFAULT_EPSILON,
     ConeLearner,
     published_cut,
 )
@@ -64,17 +62,6 @@ class EllipsoidalCones(ConeLearner):
     ----------
     Besbes, Fonseca and Lobel (2021), Contextual inverse optimization: offline and online learning.
     """
-
-    def __init__(
-        self,
-        dim: int,
-        *,
-        prior: Cone | None = None,
-        replay: bool = True,
-        published: bool = False,
-        epsilon: float = DEFAULT_EPSILON,
-    ) -> None:
-        super().__init__(dim, prior=prior, replay=replay, published=published, epsilon=epsilon)
 
     @property
     def cone(self) -> EllipsoidalCone | None:

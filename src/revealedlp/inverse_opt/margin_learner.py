@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from revealedlp._arrays import Matrix, Seed, Vector, as_count
-from revealedlp.errors import InputError
+from revealedlp._arrays import Matrix, Seed, Vector, as_count, as_flag
 from revealedlp.geometry.cones import Cone, RevolutionCone
 from revealedlp.geometry.knowledge_cones import PRIOR, KnowledgeCone, contradiction, revolution_of
 from revealedlp.inverse_opt.margin_fit import Batch, MarginFit
@@ -41,10 +40,9 @@ class MarginLearner(ObjectiveLearner):
         rescale: bool,
         seed: Seed,
     ) -> None:
-        for name, flag in (("prior_margin", prior_margin), ("rescale", rescale)):
-            if not isinstance(flag, bool | np.bool_):
-                raise InputError(f"{name} must be True or False, not {flag!r}")
-        self._price, self.prior_margin, self.rescale = price, bool(prior_margin), bool(rescale)
+        self._price = price
+        self.prior_margin = as_flag(prior_margin, "prior_margin")
+        self.rescale = as_flag(rescale, "rescale")
         self.seed = as_count(seed, "seed", 0)
         super().__init__(dim, prior=prior)
 

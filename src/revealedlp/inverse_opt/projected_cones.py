@@ -6,12 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from revealedlp._arrays import Matrix, Vector
-from revealedlp.geometry.cones import Cone
 from revealedlp.geometry.ellipsoidal_cones import EllipsoidalCone
 from revealedlp.geometry.ellipsoids import Ellipsoid, orthogonal_complement
 from revealedlp.inverse_opt.cone_learner import (
     CENTRAL_DROP,
-    DEFAULT_EPSILON,
     SHALLOW_DROP,
     ConeLearner,
     published_cut,
@@ -71,17 +69,6 @@ class ProjectedCones(ConeLearner):
     """
 
     _idle_cost = 2.0
-
-    def __init__(
-        self,
-        dim: int,
-        *,
-        prior: Cone | None = None,
-        replay: bool = True,
-        published: bool = False,
-        epsilon: float = DEFAULT_EPSILON,
-    ) -> None:
-        super().__init__(dim, prior=prior, replay=replay, published=published, epsilon=epsilon)
 
     @property
     def basis(self) -> Matrix:

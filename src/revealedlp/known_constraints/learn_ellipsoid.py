@@ -2,10 +2,10 @@
 
 import math
 
-from revealedlp._arrays import Matrix, as_count, as_positive
+from revealedlp._arrays import Matrix, as_count, as_flag, as_positive
 from revealedlp.errors import InputError
 from revealedlp.geometry.ellipsoids import Ellipsoid
-from revealedlp.online.cutting import CuttingLearner, as_flag
+from revealedlp.online.cutting import CuttingLearner
 from revealedlp.online.regions import BallRegion
 
 _RADIUS = 2.0  # room for a unit ball around any objectives of length at most 1

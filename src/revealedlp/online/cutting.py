@@ -6,8 +6,8 @@ from enum import Enum
 
 import numpy as np
 
-from revealedlp._arrays import DEFAULT_TOL, Matrix, Vector, unit_rows
-from revealedlp.errors import InconsistentDataError, InputError
+from revealedlp._arrays import DEFAULT_TOL, Matrix, Vector, as_flag, unit_rows
+from revealedlp.errors import InconsistentDataError
 from revealedlp.geometry.cones import Cone
 from revealedlp.geometry.ellipsoids import Ellipsoid
 from revealedlp.online.objective import ObjectiveLearner, Observation
@@ -145,13 +145,6 @@ class CuttingLearner(ObjectiveLearner):
     def _rules_out_prior(self, cuts: tuple[Cut, ...]) -> bool:
         """Whether a quick test shows that one of the cuts alone contradicts the prior."""
         return False
-
-
-def as_flag(value: object, name: str) -> bool:
-    """A switch, which must be a boolean."""
-    if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name} must be True or False, not {value!r}")
-    return bool(value)
 
 
 def _unit_cuts(observation: Observation) -> tuple[Cut, ...]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from revealedlp._arrays import Matrix, Vector, as_count, require_room
+from revealedlp._arrays import MAX_ENTRIES, Matrix, Vector, as_count, require_room
 from revealedlp.errors import TooLargeError
 from revealedlp.geometry.cones import Cone, as_cone
 from revealedlp.online.guess import Guess, solve_guess
@@ -109,6 +109,8 @@ class ObjectiveLearner(BaseLearner[ActionSet[Any], Any]):
     """The current guess at the agent's weights. Only its direction matters."""
     _scale: Vector | None = None  # each feature's typical size, for learners that ignore units
 
+    _matrix_limit = MAX_ENTRIES  # for the learners that keep dim x dim matrices
+
     def __init__(self, dim: int, *, prior: Cone | None = None) -> None:
         self.dim = as_count(dim, "dim")
         require_room(self.dim, "a vector of dim weights")
@@ -145,7 +147,8 @@ class ObjectiveLearner(BaseLearner[ActionSet[Any], Any]):
 
     def _require_square_matrices(self) -> None:
         """Refuse a dimension whose ``dim x dim`` state would not fit."""
-        require_room(self.dim**2, f"the {self.dim} x {self.dim} matrix of {type(self).__name__}")
+        matrix = f"the {self.dim} x {self.dim} matrix of {type(self).__name__}"
+        require_room(self.dim**2, matrix, self._matrix_limit)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(dim={self.dim}, rounds={self.rounds})"

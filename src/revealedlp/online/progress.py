@@ -17,7 +17,7 @@ def with_progress(
 ) -> Iterable[Item]:
     """The same items, with a bar: always, never, or (None) when someone is there to watch."""
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if not (watched if progress is None else as_flag(progress, "progress")):
+    if not (watched if progress is None else as_flag(progress, "progress", allow_int=True)):
         return items
     with warnings.catch_warnings():
         # Without ipywidgets tqdm warns, and then draws a text bar that notebooks show well.

@@ -58,7 +58,7 @@ class Budget(VectorSet):
         if self.prices[cheapest] < 0:
             raise InputError(f"prices[{cheapest}] is negative: {self.prices[cheapest]:g}")
         self.budget = as_number(budget, "budget", 0.0)
-        self.integer = as_flag(integer, "integer")
+        self.integer = as_flag(integer, "integer", allow_int=True)
         size = len(self.prices)
         self.lower, self.upper = np.zeros(size), np.full(size, 1.0)
         self.integrality = np.ones(size, dtype=bool) if integer else None

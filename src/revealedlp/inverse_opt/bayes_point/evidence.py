@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from revealedlp._arrays import Indices, Mask, Matrix, Vector, unit_rows
+from revealedlp._arrays import Indices, Mask, Matrix, Vector, generic_vector, unit_rows
 from revealedlp.geometry.cones import Cone, PolyhedralCone
 from revealedlp.inverse_opt.bayes_point.scale import FeatureSizes
 from revealedlp.online.guess import Guess, project_scaled
@@ -88,7 +88,7 @@ def cuts_against(
 def distinct(cuts: Matrix, scale: Vector) -> Matrix:
     """The first cut in each direction, without zero rows."""
     cuts = cuts[cuts.any(axis=1)]
-    fingerprints = unit_rows(cuts / scale) @ np.sin(np.arange(1, len(scale) + 1) ** 2)
+    fingerprints = unit_rows(cuts / scale) @ generic_vector(len(scale))
     return cuts[np.sort(np.unique(fingerprints.round(11), return_index=True)[1])]
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from revealedlp._arrays import MAX_ENTRIES, Matrix, Seed, Vector, as_count, require_room
+from revealedlp._arrays import MAX_ENTRIES, Matrix, Seed, Vector, as_count
 from revealedlp.errors import InputError
 from revealedlp.geometry.cones import Cone
 from revealedlp.inverse_opt.bayes_point.batch import fit_batch
@@ -72,6 +72,8 @@ class BayesPoint(ObjectiveLearner, RegretGuarantee):
     (True, True)
     """
 
+    _matrix_limit = MAX_ENTRIES // 4  # the noisy model keeps several
+
     def __init__(self, dim: int, *, prior: Cone | None = None, seed: Seed = 0) -> None:
         self.seed = as_count(seed, "seed", 0)
         super().__init__(dim, prior=prior)
@@ -79,8 +81,7 @@ class BayesPoint(ObjectiveLearner, RegretGuarantee):
     def reset(self) -> None:
         """Forget everything learnt."""
         super().reset()
-        matrix = f"the {self.dim} x {self.dim} matrix of BayesPoint"
-        require_room(self.dim**2, matrix, MAX_ENTRIES // 4)  # the noisy model keeps several
+        self._require_square_matrices()
         self._sizes = FeatureSizes.start(self.dim)
         self._sure = cone_cuts(self.prior, self.dim)  # cuts that hold however noisy the agent is
         self._domain: Cone | None = None
@@ -200,7 +201,7 @@ class BayesPoint(ObjectiveLearner, RegretGuarantee):
         problems = [problem for problem, _ in observations]
         rng = np.random.default_rng(self.seed)
         posterior, decisions, self._sizes = fit_batch(problems, actions, self._sure, rng)
-        self._log = Log.of(decisions, np.ones(len(decisions.sizes), dtype=bool))
+        self._log = Log.of(decisions)
         self._next_refit = int((1 + _GROWTH) * len(observations))
         self._adopt(posterior)
 

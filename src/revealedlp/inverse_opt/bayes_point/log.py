@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from revealedlp._arrays import Mask
 from revealedlp.inverse_opt.bayes_point.evidence import Decisions, Evidence
 
 RECENT = 64
@@ -21,15 +20,16 @@ class Log(NamedTuple):
     is_full: bool = False
 
     @classmethod
-    def of(cls, decisions: Decisions, matter: Mask) -> "Log":
-        """The log after a batch."""
-        split = max(len(matter) - RECENT, 0)
-        recent = decisions.select(np.arange(split, len(matter)))
-        newest_first = np.flatnonzero(matter[:split])[::-1]
+    def of(cls, decisions: Decisions) -> "Log":
+        """The log after a batch, in which every decision matters."""
+        count = len(decisions.sizes)
+        split = max(count - RECENT, 0)
+        recent = decisions.select(np.arange(split, count))
+        newest_first = np.arange(split)[::-1]
         entries = decisions.sizes[newest_first].cumsum() * decisions.cuts.shape[1]
         kept = min(int(entries.searchsorted(MAX_ENTRIES)), MAX_DECISIONS)
         return cls(
-            tuple(zip(recent, matter[split:].tolist(), strict=True)),
+            tuple((evidence, True) for evidence in recent),
             tuple(decisions.select(newest_first[:kept][::-1])),
             int(entries[kept - 1]) if kept else 0,
             kept < len(newest_first),
